@@ -1,0 +1,3 @@
+from auditgen.cli import main
+
+main()

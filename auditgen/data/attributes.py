@@ -1,0 +1,132 @@
+"""Protected attributes: their groups, and the pooling of groups too small to show."""
+
+from dataclasses import replace
+from itertools import pairwise
+
+import numpy as np
+
+from auditgen.data.dataset import Attribute, Dataset, Exclusion
+from auditgen.data.labels import Labels, join_labels, label_keys, to_labels
+from auditgen.data.numbers import to_numbers
+from auditgen.data.table import Cells
+from auditgen.errors import InputError
+from auditgen.spec.data import Group
+from auditgen.text import MISSING, OTHER, quoted
+
+MAX_GROUPS = 500
+
+
+def build_attribute(by_cohort: list[Cells], group: Group) -> Attribute:
+    """Groups come in the report's order: the reference, then by size, or else by bin."""
+    parts = [_binned(cells, group.bins) if group.bins else _grouped(cells) for cells in by_cohort]
+    [privileged] = label_keys([group.privileged])
+    known = parts[0].present()
+    if privileged not in known:
+        raise InputError(
+            f"The privileged value {group.privileged!r} is not in {by_cohort[0].place}, which "
+            f"holds {quoted(known.values()) or 'no values'}. Use one of those."
+        )
+    for cells, part in zip(by_cohort[1:], parts[1:], strict=True):
+        own = part.present()
+        new = [name for key, name in own.items() if key not in known]
+        own_file = cells.table.options is not by_cohort[0].table.options
+        if new and own_file and not group.bins and privileged not in own:
+            raise InputError(
+                f"{cells.place} holds {quoted(new)} where the internal cohort has "
+                f"{quoted(known.values())}. Map them with this cohort's `recode`."
+            )
+    labels = join_labels(parts)
+    order = [code for code in range(len(labels.keys)) if labels.counts[code]]
+    if not group.bins:
+        order.sort(key=lambda code: (labels.keys[code] != privileged, -labels.counts[code]))
+    names = [labels.names[code] for code in order]
+    position = {code: index for index, code in enumerate(order)}
+    codes = labels.translate([position.get(c, 0) for c in range(len(labels.keys))], len(names))
+    if (labels.codes < 0).any():
+        names.append(MISSING)
+    reference = position[labels.keys.index(privileged)]
+    return Attribute(group.column, codes.astype(np.int16), names, reference, labels.merged)
+
+
+def _grouped(cells: Cells) -> Labels:
+    labels = to_labels(cells.values)
+    if len(labels.names) > MAX_GROUPS:
+        raise InputError(
+            f"{cells.place} has {len(labels.names):,} different values, past the limit of "
+            f"{MAX_GROUPS}. Is it an id? For a number such as age, give `bins`."
+        )
+    for reserved in {MISSING, OTHER}.intersection(labels.keys):
+        raise InputError(f"{cells.place} holds the reserved label {reserved!r}. Use `recode`.")
+    return labels
+
+
+def _binned(cells: Cells, bins: list[float]) -> Labels:
+    edges = [f"{edge:.12g}" for edge in bins]
+    names = [f"<{edges[0]}", *(f"{low}-<{high}" for low, high in pairwise(edges)), f"{edges[-1]}+"]
+    values = to_numbers(cells)
+    codes = np.where(np.isnan(values), -1, np.digitize(values, bins))
+    return Labels(codes, names, label_keys(names), {})
+
+
+def pool_small_groups(dataset: Dataset, min_cell: int) -> Dataset:
+    """Pool each cohort's small groups as (other), and leave out a pool that is still small."""
+    keep = np.ones(len(dataset), bool)
+    codes = {name: attribute.codes.copy() for name, attribute in dataset.attributes.items()}
+    cohorts = []
+    for cohort in dataset.cohorts:
+        pooled: dict[str, list[str]] = {}
+        rows = cohort.indices
+        # Leaving people out for one attribute can make a group of another one small.
+        settled = min_cell < 2
+        while not settled:
+            settled = True
+            for name, attribute in dataset.attributes.items():
+                other = len(attribute.groups)
+                people = dataset.people_by_code(rows, codes[name][rows], other + 1)
+                small = np.flatnonzero((people > 0) & (people < min_cell))
+                if not len(small):
+                    continue
+                pooled.setdefault(name, []).extend(attribute.groups[c] for c in small if c != other)
+                codes[name][rows[np.isin(codes[name][rows], small)]] = other
+                pool = rows[codes[name][rows] == other]
+                if dataset.people(pool) < min_cell:
+                    keep[pool], settled = False, False
+                    rows = rows[keep[rows]]
+        if not len(rows):
+            raise InputError(
+                f"No group in the cohort {cohort.name!r} has {min_cell} people, so privacy would "
+                "hide everything. Bring more rows, or set `privacy: {min_cell: 0}`."
+            )
+        exclusions = cohort.exclusions
+        if len(rows) < cohort.size:
+            gone = cohort.indices[~keep[cohort.rows]]
+            # Counted as one small step even if several attributes add up to more.
+            people_gone = min(dataset.people(gone), min_cell - 1)
+            exclusions = [
+                *exclusions,
+                Exclusion("In groups too small to show", len(gone), people_gone),
+            ]
+        cohorts.append(replace(cohort, exclusions=exclusions, pooled=pooled))
+    attributes = {
+        name: _without_empty_groups(attribute, codes[name], keep)
+        for name, attribute in dataset.attributes.items()
+    }
+    dataset = replace(dataset, cohorts=cohorts, attributes=attributes)
+    return dataset if keep.all() else dataset.take(np.flatnonzero(keep))
+
+
+def _without_empty_groups(attribute: Attribute, codes: np.ndarray, keep: np.ndarray) -> Attribute:
+    """Drops the names of groups that no cohort shows: a rare label can itself identify."""
+    names = [*attribute.groups, OTHER]
+    used = np.flatnonzero(np.bincount(codes[keep], minlength=len(names))).tolist()
+    used.sort(key=lambda code: names[code] == MISSING)
+    lookup = np.zeros(len(names), np.int16)
+    lookup[used] = range(len(used))
+    groups = [names[code] for code in used]
+    return Attribute(
+        attribute.name,
+        lookup[codes],
+        groups,
+        used.index(attribute.reference) if attribute.reference in used else None,
+        {name: others for name, others in attribute.merged_spellings.items() if name in groups},
+    )

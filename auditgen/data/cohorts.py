@@ -1,0 +1,176 @@
+"""Reads each cohort's file and picks its rows, keeping count of every step."""
+
+import re
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pyarrow.compute as pc
+
+from auditgen.data.cleaning import clean
+from auditgen.data.conditions import Condition, describe, evaluate
+from auditgen.data.dataset import Cohort, Exclusion
+from auditgen.data.labels import cell_keys
+from auditgen.data.numbers import to_numbers
+from auditgen.data.readers import Source, content_hash, read_table, source_name
+from auditgen.data.table import Table
+from auditgen.errors import InputError, Problems
+from auditgen.spec.audit import Keys, Spec
+from auditgen.spec.checks import never_features
+from auditgen.spec.data import File
+from auditgen.text import INTERNAL, name_key
+
+
+@dataclass(frozen=True)
+class CohortTable:
+    cohort: Cohort
+    table: Table
+
+
+def matches(pattern: str, name: str) -> bool:
+    """Whether a column's name fits a pattern in which only * is special."""
+    first, *rest = map(re.escape, name_key(pattern).split("*"))
+    # Atomic groups keep a pattern with many stars from backtracking.
+    middle = "".join(f"(?>.*?{part})" for part in rest[:-1])
+    return bool(re.fullmatch(first + middle + (f".*{rest[-1]}" if rest else ""), name_key(name)))
+
+
+def expand(spec: Spec, patterns: list[str], headers: list[str]) -> list[str]:
+    """The columns that the patterns name, each once."""
+    barred = never_features(spec)
+    names: dict[str, str] = {}
+    for pattern in patterns:
+        found = [pattern]
+        if "*" in pattern:
+            found = [h for h in headers if h and matches(pattern, h) and name_key(h) not in barred]
+        if not found:
+            raise InputError(f"{pattern!r} matches no column that can be a feature. Check it.")
+        for name in found:
+            names.setdefault(name_key(name), name)
+    return list(names.values())
+
+
+def read_cohorts(
+    spec: Spec, source: Source, columns: list[str], problems: Problems
+) -> tuple[list[CohortTable], dict[str, str]]:
+    """The internal cohort, then the external ones; and each file's hash by its spec key."""
+    patterns = [column for column in columns if "*" in column]
+    names = [*columns, *spec.data.include]
+    hashes = {}
+
+    def read(keys: Keys, origin: Source, options: File, extra: list[str]) -> Table | None:
+        with problems.at(spec.place(*keys, "path")):
+            table = read_table(
+                origin, options, names + extra, lambda h: any(matches(p, h) for p in patterns)
+            )
+            if not table.columns:
+                raise table.absent(columns[0])
+            hashes[file_role(keys, origin)] = content_hash(origin)
+            return clean(table, None if options is spec.data else spec.data)
+        return None
+
+    wheres = [column for cohort in spec.external if not cohort.path for column in cohort.where]
+    main = read(("data",), source, spec.data, wheres)
+    if main is None:
+        raise InputError(*problems.found)
+    picker = _Picker(spec, problems)
+    internal = picker.start(INTERNAL, main)
+    externals = []
+    for index, external in enumerate(spec.external):
+        keys = ("external", index)
+        if external.path:
+            table = read(keys, spec.origin.locate(external.path), external, list(external.where))
+            if table is None:
+                continue
+            part = picker.include(
+                picker.start(external.name, table), external.where, (*keys, "where")
+            )
+        else:
+            chosen = picker.meeting(main, external.where, (*keys, "where"), must_occur=True)
+            part = picker.start(external.name, main.take(chosen))
+            aside = np.isin(internal.table.row_numbers, part.table.row_numbers)
+            internal = picker.drop(internal, aside, f"Set aside as {external.name}")
+        externals.append((keys, part))
+    parts = []
+    for index, (at, part) in enumerate([(("data",), internal), *externals]):
+        part = picker.include(part, spec.data.include, ("data", "include"), None if index else main)
+        part = picker.weighted(part)
+        if len(part.table):
+            parts.append(part)
+            continue
+        cause = part.cohort.exclusions[-1].reason if part.cohort.exclusions else "`where` fits none"
+        problems.add(
+            spec.place(*at),
+            f"The cohort {part.cohort.name!r} is empty: it has no rows ({cause}). "
+            "Check `where` and `include` against the values in the data.",
+        )
+        if index == 0:
+            problems.raise_any()
+    return parts, hashes
+
+
+def file_role(keys: Keys, source: Source) -> str:
+    """Such as 'external[0]: b.csv'."""
+    place = "".join(f"[{key}]" if isinstance(key, int) else f".{key}" for key in keys)
+    return f"{place.lstrip('.')}: {source_name(source)}"
+
+
+@dataclass
+class _Picker:
+    spec: Spec
+    problems: Problems
+
+    def start(self, name: str, table: Table) -> CohortTable:
+        return CohortTable(Cohort(name, table.source, len(table), []), table)
+
+    def meeting(
+        self, table: Table, conditions: dict[str, Condition], keys: Keys, must_occur: bool
+    ) -> np.ndarray:
+        # A faulty `where` picks no rows and a faulty `include` drops none, so checking can go on.
+        chosen = np.ones(len(table), bool)
+        for column, condition in conditions.items():
+            holds = np.full(len(table), keys[-1] == "include")
+            with self.problems.at(self.spec.place(*keys, column)):
+                holds = evaluate(table[column], condition, must_occur=must_occur) == 1
+            chosen &= holds
+        return chosen
+
+    def include(
+        self,
+        part: CohortTable,
+        conditions: dict[str, Condition],
+        keys: Keys,
+        whole_file: Table | None = None,
+    ) -> CohortTable:
+        for column, condition in conditions.items():
+            if whole_file is not None and isinstance(condition, list):
+                # A misspelt value would drop its whole group without a word.
+                self.meeting(whole_file, {column: condition}, keys, must_occur=True)
+            keep = self.meeting(part.table, {column: condition}, keys, must_occur=False)
+            by_id = name_key(column) == name_key(self.spec.data.id or "")
+            rule = f"a condition on {column}" if by_id else describe(column, condition)
+            part = self.drop(part, ~keep, f"Did not meet: {rule}")
+        return part
+
+    def weighted(self, part: CohortTable) -> CohortTable:
+        if not self.spec.data.weight:
+            return part
+        with self.problems.at(self.spec.place("data", "weight")):
+            cells = part.table[self.spec.data.weight]
+            weights = to_numbers(cells)
+            if not (weights >= 0).all():
+                raise cells.fault(
+                    int((weights >= 0).argmin()),
+                    "the weight is missing or negative. Correct it, or leave such rows out with "
+                    f"`include: {{{cells.name}: {{min: 0}}}}`.",
+                )
+            if not weights.all():
+                return self.drop(part, weights == 0, "Sampling weight of 0")
+        return part
+
+    def drop(self, part: CohortTable, rows: np.ndarray, reason: str) -> CohortTable:
+        people = count = int(rows.sum())
+        ids = part.table.columns.get(name_key(self.spec.data.id or ""))
+        if ids is not None and count:
+            people = pc.count_distinct(cell_keys(ids.filter(rows)), mode="all").as_py()
+        exclusions = [*part.cohort.exclusions, Exclusion(reason, count, people)]
+        return CohortTable(replace(part.cohort, exclusions=exclusions), part.table.take(~rows))

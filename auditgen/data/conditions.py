@@ -1,0 +1,110 @@
+"""Which rows meet a condition, and columns of yes or no."""
+
+from datetime import date
+
+import numpy as np
+
+from auditgen.data.labels import NA_WORDS, TRUTH, Labels, label_keys, to_labels
+from auditgen.data.numbers import to_dates, to_numbers, to_numbers_if_numeric
+from auditgen.data.table import Cells
+from auditgen.errors import InputError
+from auditgen.spec.base import Range
+from auditgen.text import listing, quoted
+
+Condition = Range | list[str]
+_UNKNOWN_WORDS = {*NA_WORDS, "n/a", "#n/a", "?", ".", "unknown", "missing"}
+
+
+def describe(column: str, condition: Condition) -> str:
+    if not isinstance(condition, Range):
+        return f"{column} is {listing(condition, last='or')}"
+    low, high = (
+        f"{bound:.12g}" if isinstance(bound, float) else bound
+        for bound in (condition.min, condition.max)
+    )
+    if low is not None and high is not None:
+        return f"{column} is from {low} to {high}"
+    return f"{column} is {high} or lower" if low is None else f"{column} is {low} or higher"
+
+
+def evaluate(cells: Cells, condition: Condition, *, must_occur: bool = False) -> np.ndarray:
+    """1 where the condition holds, 0 where it does not, and NaN where the cell is missing."""
+    if isinstance(condition, Range):
+        return _in_range(cells, condition)
+    labels = to_labels(cells.values)
+    wanted = label_keys(condition)
+    absent = [value for value, key in zip(condition, wanted, strict=True) if key not in labels.keys]
+    if absent and all(map(_is_day, condition)):
+        days = to_dates(cells)
+        return np.where(np.isnat(days), np.nan, np.isin(days, np.array(condition, days.dtype)))
+    if absent and must_occur:
+        raise _not_found(cells, labels, absent)
+    return labels.translate([float(key in wanted) for key in labels.keys], np.nan)
+
+
+def _is_day(text: str) -> bool:
+    try:
+        return date.fromisoformat(text).isoformat() == text
+    except ValueError:
+        return False
+
+
+def _not_found(cells: Cells, labels: Labels, absent: list[str]) -> InputError:
+    found = quoted(labels.present().values()) or "no values at all"
+    return InputError(f"{cells.place} has no {quoted(absent)}. It has {found}. Use one of those.")
+
+
+def _in_range(cells: Cells, bounds: Range) -> np.ndarray:
+    dated = isinstance(bounds.min or bounds.max, date)
+    values = to_dates(cells) if dated else to_numbers(cells)
+    holds = np.ones(len(values), bool)
+    if bounds.min is not None:
+        holds &= values >= np.array(bounds.min, values.dtype)
+    if bounds.max is not None:
+        holds &= values <= np.array(bounds.max, values.dtype)
+    return np.where(np.isnan(values), np.nan, holds)
+
+
+def to_binary(cells: Cells, positive: Condition | None, known: Cells | None = None) -> np.ndarray:
+    """1, 0 or NaN for each row. An external cohort may hold only the labels of `known`."""
+    if isinstance(positive, Range):
+        return _in_range(cells, positive)
+    labels = to_labels(cells.values)
+    present = labels.present()
+    truth = labels.truth()
+    if positive is None:
+        if truth is None:
+            raise InputError(
+                f"{cells.place} holds {quoted(present.values())}, which is not 0/1, true/false "
+                "or yes/no. Say which values count with `positive`, and list any that mean "
+                "unknown under `missing`."
+            )
+        return truth
+    wanted = label_keys(positive)
+    if truth is not None and len(wanted) == 1 and wanted[0] in TRUTH:
+        return truth if TRUTH[wanted[0]] else 1 - truth
+    _refuse_doubtful_negatives(cells, labels, wanted)
+    if known is None and not present.keys() >= set(wanted):
+        absent = [value for value, key in zip(positive, wanted, strict=True) if key not in present]
+        raise _not_found(cells, labels, absent)
+    if known is not None:
+        familiar = {*to_labels(known.values).keys, *wanted}
+        if new := [name for key, name in present.items() if key not in familiar]:
+            raise InputError(
+                f"{cells.place} holds {quoted(new)}, which the internal cohort does not. "
+                "Map it with this cohort's `recode`."
+            )
+    return labels.translate([float(key in wanted) for key in labels.keys], np.nan)
+
+
+def _refuse_doubtful_negatives(cells: Cells, labels: Labels, wanted: list[str]) -> None:
+    """Whatever is not positive counts as a no, so it must not be a typo or a word for unknown."""
+    if all(key.isdigit() for key in wanted):
+        to_numbers_if_numeric(cells)
+    for code, key in enumerate(labels.keys):
+        if key in _UNKNOWN_WORDS and key not in wanted and labels.counts[code]:
+            raise cells.fault(
+                int((labels.codes == code).argmax()),
+                f"{labels.names[code]!r} would count as a no. If it means unknown, list it under "
+                "`missing`; if it means no, map it with `recode`.",
+            )

@@ -1,0 +1,157 @@
+"""Columns of numbers and dates, as people write them."""
+
+import warnings
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+from pandas.tseries.api import guess_datetime_format
+
+from auditgen.data.labels import NA_WORDS
+from auditgen.data.table import Cells
+
+# Beyond this, sums of squares overflow the single precision that the models work in.
+MAX_MAGNITUDE = 1e18
+_GROUPING = "[ '\u00a0\u202f’]"
+
+
+def _pattern(decimal: str, thousands: str) -> str:
+    whole = rf"(\d+|[1-9]\d{{0,2}}(({thousands}|{_GROUPING})\d{{3}})+)"
+    return rf"^[-+−]?({whole}({decimal}\d*)?|{decimal}\d+)([eE][-+]?\d+)?$"
+
+
+_PATTERNS = {".": _pattern(r"\.", ","), ",": _pattern(",", r"\.")}
+# Quantities with a unit, and dates: text that a model must not take for categories.
+_QUANTITY = r"^[-+(]?[$€£¥]\s?-?[\d.,]+\)?$|^-?[\d.,]+\s?[%$€£¥]$|^\d{1,4}[-/.]\d\d?[-/.]\d{2,4}"
+
+
+def to_numbers(cells: Cells, fix: str = "") -> np.ndarray:
+    """Floats, with NaN for missing. Any other text is an error."""
+    numbers, text, _ = _parse(cells)
+    if text.any():
+        raise _stray(cells, text, fix)
+    return numbers
+
+
+def to_numbers_if_numeric(cells: Cells) -> np.ndarray | None:
+    """As `to_numbers`, but None for a column that is mostly text."""
+    numbers, text, quantities = _parse(cells)
+    if not text.any():
+        return numbers
+    if np.count_nonzero(~np.isnan(numbers)) + 2 * quantities < text.sum():
+        return None
+    raise _stray(cells, text, " If the column holds codes, list it under `data.categorical`.")
+
+
+def _stray(cells: Cells, text: np.ndarray, fix: str) -> Exception:
+    first = int(text.argmax())
+    others = f" (nor are {text.sum() - 1:,} more)" if text.sum() > 1 else ""
+    return cells.fault(
+        first,
+        f"the text {cells.values[first].as_py()[:60]!r} is not a plain number{others}. Correct "
+        f"it, list it under `missing`, or give its value under `recode`.{fix}",
+    )
+
+
+def _parse(cells: Cells) -> tuple[np.ndarray, np.ndarray, int]:
+    """The numbers, the rows that hold text, and how many of those look like quantities."""
+    values, table = cells.values, cells.table
+    numbers, text, quantities = None, np.zeros(len(values), bool), 0
+    if not pa.types.is_large_string(values.type):
+        numbers = values.cast(pa.float64(), safe=False).to_numpy(zero_copy_only=False)
+    elif table.options.decimal == "." or not (table.options.decimal or table.continental):
+        numbers = _cast(values)
+    if numbers is None:
+        numbers, text, quantities = _parse_spellings(cells)
+    huge = np.abs(numbers) > MAX_MAGNITUDE
+    if huge.any():
+        first = int(huge.argmax())
+        raise cells.fault(first, f"{values[first]} is too large. List it under `missing`.")
+    return numbers, text, quantities
+
+
+def _cast(values: pa.Array) -> np.ndarray | None:
+    """The quick way, for a column of nothing but plain numbers."""
+    try:
+        values[:100].cast(pa.float64())
+        return np.asarray(values.cast(pa.float64()).to_numpy(zero_copy_only=False))
+    except pa.ArrowInvalid:
+        return None
+
+
+def _parse_spellings(cells: Cells) -> tuple[np.ndarray, np.ndarray, int]:
+    encoded = cells.values.dictionary_encode()
+    words, codes = encoded.dictionary, np.asarray(encoded.indices.fill_null(-1))
+
+    def by_row(by_word: pa.Array, missing: object = False) -> np.ndarray:
+        return np.append(by_word.to_numpy(zero_copy_only=False), [missing])[codes]
+
+    fits = {mark: pc.match_substring_regex(words, pattern) for mark, pattern in _PATTERNS.items()}
+    marked = by_row(pc.match_substring_regex(words, "[.,]"))
+    mark = cells.table.options.decimal or _decimal_mark(
+        cells, by_row(fits["."]), by_row(fits[","]), marked
+    )
+    plain = pc.if_else(fits[mark], words, None)
+    for old, new in (
+        (rf"[{'.' if mark == ',' else ','}+]|{_GROUPING}", ""),
+        (",", "."),
+        ("−", "-"),
+    ):
+        plain = pc.replace_substring_regex(plain, old, new)
+    missing = pc.is_in(pc.utf8_lower(words), pa.array(NA_WORDS, words.type))
+    text = by_row(pc.invert(pc.or_(fits[mark], missing)))
+    quantities = int((text & by_row(pc.match_substring_regex(words, _QUANTITY))).sum())
+    return by_row(plain.cast(pa.float64()), np.nan), text, quantities
+
+
+def _decimal_mark(cells: Cells, point: np.ndarray, comma: np.ndarray, marked: np.ndarray) -> str:
+    only_point, only_comma = (point & ~comma).sum(), (comma & ~point).sum()
+    either = point & comma & marked
+    if either.any() and not (only_point or only_comma):
+        first = int(either.argmax())
+        value = cells.values[first].as_py()
+        if "," in value or cells.table.continental:
+            raise cells.fault(
+                first, f'{value!r} can be read in two ways. Set `decimal` to "." or ",".'
+            )
+    return "," if only_comma > only_point else "."
+
+
+def to_dates(cells: Cells) -> np.ndarray:
+    """Days, with NaT for missing. One format must fit the whole column."""
+    codes, words = pd.factorize(cells.values.cast(pa.large_string()).to_pandas())
+    if not len(words):
+        return np.full(len(codes), np.datetime64("NaT"), "datetime64[D]")
+    given = cells.table.options.date_format
+    # The day as written counts, whatever the time and its zone.
+    days = words if given else words.str.replace(r"[T ]+\d\d?:\d\d.*$", "", regex=True)
+    try:
+        readings = [
+            pd.to_datetime(days, format=form, errors="coerce").to_numpy().astype("datetime64[D]")
+            for form in ([given] if given else _date_formats(days[0]))
+        ]
+    except ValueError as error:
+        raise cells.fault(0, f"`date_format` cannot be used ({error}). Try %d/%m/%Y.") from None
+    readings.sort(key=lambda reading: np.isnat(reading).sum())
+    unread = np.isnat(readings[0])
+    rivals = [reading for reading in readings[1:] if not np.isnat(reading).any()]
+    doubtful = np.logical_or.reduce([unread, *(rival != readings[0] for rival in rivals)])
+    if doubtful.any():
+        word = int(doubtful.argmax())
+        cause = "is not a date like the others" if unread.any() else "can be read in two ways"
+        raise cells.fault(
+            int((codes == word).argmax()),
+            f'{words[word]!r} {cause}. Set `date_format`, such as "%d/%m/%Y", or correct it.',
+        )
+    return np.append(readings[0], np.datetime64("NaT"))[codes]
+
+
+def _date_formats(example: str) -> list[str]:
+    with warnings.catch_warnings(action="ignore", category=UserWarning):
+        guesses = [guess_datetime_format(example, dayfirst=first) for first in (False, True)]
+    forms = [form for form in guesses if form and "%d" in form and not form.startswith("%Y%d")]
+    forms = [form for form in forms if not (form[:2] == "%Y" and form.endswith("%m"))]
+    # pandas guesses no format with a two-digit year, which spreadsheets often write.
+    short = ["%m/%d/%y", "%d/%m/%y", "%d.%m.%y", "%d-%b-%y"]
+    return list(dict.fromkeys(forms)) or short

@@ -1,0 +1,1 @@
+"""The spec: its pydantic models, and YAML errors with line numbers."""

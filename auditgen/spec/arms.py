@@ -1,0 +1,58 @@
+"""The arms that a spec asks for: each model, on each feature set, with each mitigation."""
+
+from dataclasses import dataclass
+
+from auditgen.spec.audit import Spec
+from auditgen.spec.mitigations import Mitigation
+from auditgen.spec.models import Model
+from auditgen.text import NO_MITIGATION
+
+
+@dataclass(frozen=True, eq=False)
+class Arm:
+    model: Model
+    features: str
+    mitigation: Mitigation | None = None
+    target: str = ""
+
+    @property
+    def key(self) -> tuple[str, str, str, str]:
+        mitigation = self.mitigation.name if self.mitigation else NO_MITIGATION
+        return self.model.name, self.features, mitigation, self.target
+
+
+def list_arms(spec: Spec) -> list[Arm]:
+    """Every arm, with each baseline just before its mitigated forms."""
+    arms = []
+    for model in spec.models:
+        for features in spec.sets_of(model):
+            arms.append(Arm(model, features))
+            for mitigation in spec.mitigations:
+                if not _asks_for(mitigation, model) or mitigation.obstacle(model):
+                    continue
+                if mitigation.features and features not in mitigation.features:
+                    continue
+                targets = dict.fromkeys(mitigation.targets or spec.attribute_names)
+                for target in [""] if mitigation.type == "relabel" else targets:
+                    arms.append(Arm(model, features, mitigation, target))
+    return arms
+
+
+def skipped_pairs(spec: Spec) -> list[str]:
+    return [
+        f"{mitigation.name} was not run on {model.name}: {obstacle}."
+        for mitigation in spec.mitigations
+        for model in spec.models
+        if model.trained and _asks_for(mitigation, model)
+        if (obstacle := mitigation.obstacle(model))
+    ]
+
+
+def is_primary(spec: Spec, arm: Arm) -> bool:
+    primary = spec.primary
+    wanted = primary.model, primary.features, primary.mitigation or NO_MITIGATION, primary.target
+    return all(want in (None, have) for want, have in zip(wanted, arm.key, strict=True))
+
+
+def _asks_for(mitigation: Mitigation, model: Model) -> bool:
+    return not mitigation.models or model.name in mitigation.models

@@ -1,0 +1,134 @@
+"""The whole spec."""
+
+from dataclasses import dataclass, field
+from itertools import combinations
+from pathlib import Path
+from typing import Annotated, Literal
+
+from pydantic import Discriminator, Field, PrivateAttr
+
+from auditgen.spec.base import AnyCase, Mapped, Name, Plain, Section, SomeNames, by_shape
+from auditgen.spec.data import Data, External, Group, Imputation, Outcome
+from auditgen.spec.mitigations import Mitigation
+from auditgen.spec.models import Model, ThresholdRule, WithFeatures
+from auditgen.spec.settings import About, Analyses, Evaluation, Limit, Primary, Privacy, Report
+
+Keys = tuple[str | int, ...]
+DEFAULT_MIN_CELL = 11
+
+
+@dataclass(frozen=True)
+class Origin:
+    """Where a spec came from."""
+
+    name: str = "the spec"
+    folder: Path = field(default_factory=Path.cwd)
+    sha256: str | None = None
+    lines: dict[Keys, int] = field(default_factory=dict)
+
+    def place(self, *keys: str | int) -> str:
+        """Such as 'spec.yaml, line 7 (groups[0].privileged)'."""
+        path = "".join(f"[{key}]" if isinstance(key, int) else f".{key}" for key in keys)
+        prefixes = (keys[:length] for length in range(len(keys), -1, -1))
+        line = next((self.lines[prefix] for prefix in prefixes if prefix in self.lines), None)
+        where = f"{self.name}, line {line}" if line else self.name
+        return f"{where} ({path.lstrip('.')})" if path else where
+
+    def locate(self, path: str) -> Path:
+        # A spec typed on Windows must run elsewhere too.
+        return self.folder / path.replace("\\", "/")
+
+
+class Spec(Section):
+    """One audit."""
+
+    title: Name = "Model audit"
+    """The report's title."""
+    about: About = Field(default_factory=About)
+    """Declared facts."""
+    data: Data = Field(default_factory=Data)
+    """The internal cohort."""
+    external: list[External] = []
+    """Cohorts that nothing is trained or tuned on."""
+    outcomes: list[Outcome] = []
+    """What is predicted. Leave it out where only decisions are audited."""
+    favorable_prediction: Annotated[Literal["positive", "negative"], AnyCase]
+    """Is being flagged a benefit (`positive`) or a harm (`negative`)?"""
+    groups: list[Group] = Field(min_length=1)
+    """The protected attributes."""
+    intersections: bool = True
+    """Whether to audit every pair of attributes too."""
+    features: Annotated[
+        Annotated[dict[Name, SomeNames], Mapped] | Annotated[SomeNames, Plain],
+        Discriminator(by_shape),
+    ] = {}
+    """Named sets of columns, or one list (named `all`). `*` matches names."""
+    imputation: Imputation = Field(default_factory=Imputation)
+    """How gaps in features are filled."""
+    models: list[Model] = Field(min_length=1)
+    """The models to train or to audit."""
+    mitigations: list[Mitigation] = []
+    """The mitigations to try on the trained models."""
+    evaluation: Evaluation = Field(default_factory=Evaluation)
+    """The protocol."""
+    analyses: Analyses = Field(default_factory=Analyses)
+    """Further analyses."""
+    policy: list[Limit] = []
+    """Limits, declared before the audit."""
+    primary: Primary = Field(default_factory=Primary)
+    """What page 1 and `--gate` are about."""
+    privacy: Privacy = Field(default_factory=Privacy)
+    """How small counts are hidden."""
+    report: Report = Field(default_factory=Report)
+    """The report's extras and looks."""
+
+    _origin: Origin = PrivateAttr(default_factory=Origin)
+
+    @property
+    def origin(self) -> Origin:
+        return self._origin
+
+    def place(self, *keys: str | int) -> str:
+        return self._origin.place(*keys)
+
+    @property
+    def feature_sets(self) -> dict[str, list[str]]:
+        return self.features if isinstance(self.features, dict) else {"all": self.features}
+
+    @property
+    def hiring(self) -> bool:
+        return "nyc_ll144" in self.report.frameworks
+
+    @property
+    def min_cell(self) -> int:
+        if self.privacy.min_cell is not None:
+            return self.privacy.min_cell
+        return 0 if self.hiring else DEFAULT_MIN_CELL
+
+    @property
+    def flag_is_benefit(self) -> bool:
+        return self.favorable_prediction == "positive"
+
+    @property
+    def attribute_names(self) -> list[str]:
+        return [group.column for group in self.groups]
+
+    @property
+    def attribute_pairs(self) -> dict[str, tuple[str, str]]:
+        pairs = combinations(self.attribute_names, 2) if self.intersections else ()
+        return {" & ".join(pair): pair for pair in pairs}
+
+    def sets_of(self, model: Model) -> list[str]:
+        """The feature sets that a model runs on; one nameless set if it reads none."""
+        if not isinstance(model, WithFeatures):
+            return [""]
+        if model.features:
+            return list(dict.fromkeys(model.features))
+        if model.trained or len(self.feature_sets) == 1:
+            return list(self.feature_sets)
+        return [""]
+
+    def threshold_of(self, model: Model) -> ThresholdRule:
+        if model.type == "decision":
+            return 0.5
+        return self.evaluation.threshold if model.threshold is None else model.threshold

@@ -1,0 +1,47 @@
+"""Small pieces of wording that every layer uses."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+INTERNAL = "internal"
+MISSING = "(missing)"
+OTHER = "(other)"
+NO_MITIGATION = "none"
+# Other code pages cannot be told apart reliably, so they take the `encoding` key.
+TEXT_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
+
+
+def name_key(name: str) -> str:
+    """What two spellings of a column's name have in common."""
+    return " ".join(name.split()).casefold()
+
+
+def listing(items: Iterable[object], *, most: int = 12, last: str = "and") -> str:
+    """'a, b and c', cut short after `most` items."""
+    words = [str(item) for item in items]
+    if len(words) > most:
+        words = [*words[:most], f"{len(words) - most:,} more"]
+    return f"{', '.join(words[:-1])} {last} {words[-1]}" if len(words) > 1 else "".join(words)
+
+
+def quoted(items: Iterable[object], *, most: int = 12, last: str = "and") -> str:
+    return listing((repr(shorten(str(item), 60)) for item in items), most=most, last=last)
+
+
+def shorten(text: str, width: int) -> str:
+    """Cut from the middle: long labels often differ only at their ends."""
+    tail = width // 3
+    return text if len(text) <= width else f"{text[: width - tail - 1]}…{text[-tail:]}"
+
+
+def plural(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def suggest(name: str, known: Iterable[str]) -> str:
+    """The nearest valid name if there is one, and otherwise the valid names."""
+    by_key = {name_key(candidate): candidate for candidate in known}
+    close = get_close_matches(name_key(name)[:100], by_key, n=1)
+    if close:
+        return f"Did you mean {by_key[close[0]]!r}?"
+    return f"Choose from {quoted(by_key.values(), most=30)}." if by_key else "There are none."
