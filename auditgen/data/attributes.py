@@ -60,9 +60,13 @@ def _grouped(cells: Cells) -> Labels:
     return labels
 
 
-def _binned(cells: Cells, bins: list[float]) -> Labels:
+def bin_names(bins: list[float]) -> list[str]:
     edges = [f"{edge:.12g}" for edge in bins]
-    names = [f"<{edges[0]}", *(f"{low}-<{high}" for low, high in pairwise(edges)), f"{edges[-1]}+"]
+    return [f"<{edges[0]}", *(f"{low}-<{high}" for low, high in pairwise(edges)), f"{edges[-1]}+"]
+
+
+def _binned(cells: Cells, bins: list[float]) -> Labels:
+    names = bin_names(bins)
     values = to_numbers(cells)
     codes = np.where(np.isnan(values), -1, np.digitize(values, bins))
     return Labels(codes, names, label_keys(names), {})
