@@ -1,0 +1,1 @@
+"""Seeded, simulated cohorts for the demos. No row describes a real person."""

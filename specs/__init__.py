@@ -1,0 +1,1 @@
+"""The example specs, installed as `auditgen.specs`. An editable install needs this file."""

@@ -1,0 +1,28 @@
+# Audits a credit score, where a flag is a harm and a high score is good.
+# `auditgen demo credit-model` writes the simulated data and runs it.
+title: A credit score for personal loans
+about:
+  simulated: true
+  intended_use: To recommend which loan applications to decline.
+  limitations: Defaults are known only for accepted applicants, so error rates describe them alone.
+
+# Keep the declined in the file, with the outcome blank. Selection rates and `di` count them.
+data: {path: credit-model-simulated.csv}
+outcomes:
+  - {column: defaulted, label: a default}
+favorable_prediction: negative  # those who are flagged are usually declined
+
+groups:
+  - {column: sex, privileged: Male}
+  - {column: age, bins: [25, 62], privileged: "25-<62"}
+
+models:
+  - name: Scorecard
+    type: score
+    column: credit_score
+    higher_is: safer
+    threshold: 620  # with `safer`, a score at or below it is flagged
+
+policy:
+  - {metric: di, min: 0.8, reason: No group should pass far less often than its reference.}
+  - {metric: eod, min: -0.05, max: 0.05, reason: People who repay should pass equally often.}
