@@ -1,0 +1,1 @@
+"""Plans the fits, runs them, and turns their scores into predictions."""

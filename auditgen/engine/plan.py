@@ -1,0 +1,170 @@
+"""From a spec to a plan: the data, the splits and the fixed models' scores, all checked."""
+
+import math
+from dataclasses import dataclass, replace
+from functools import partial
+
+import numpy as np
+
+from auditgen.data.cohorts import file_role
+from auditgen.data.dataset import Column, Dataset
+from auditgen.data.loading import load_dataset
+from auditgen.data.readers import Source, content_hash
+from auditgen.engine.splits import Split, make_splits
+from auditgen.engine.workspace import Workspace
+from auditgen.errors import InputError, Problems
+from auditgen.mitigations import method_for
+from auditgen.models import learner_for, scorer_for
+from auditgen.models.base import Scorer, ScorerContext, Scores, Settings
+from auditgen.models.encoding import check_encoded_size
+from auditgen.spec.arms import Arm, list_arms
+from auditgen.spec.audit import Spec
+from auditgen.spec.models import Model, Tunable
+
+
+@dataclass(frozen=True)
+class FixedModel:
+    scores: Scores
+    reversed: bool
+    # The columns that it reads; None where they are unknown.
+    columns: list[str] | None
+
+
+@dataclass(frozen=True)
+class Plan:
+    spec: Spec
+    workspace: Workspace
+    arms: list[Arm]
+    fixed: dict[str, FixedModel]
+
+    @property
+    def dataset(self) -> Dataset:
+        return self.workspace.dataset
+
+    @property
+    def trained_arms(self) -> list[Arm]:
+        return [arm for arm in self.arms if arm.model.name not in self.fixed]
+
+    def candidates(self, model: Model, split: int) -> list[Settings]:
+        """The settings to choose from: one, unless the model has a `search`."""
+        if not isinstance(model, Tunable):
+            return [{}]
+        space, draws = model.space, self.spec.evaluation.tuning.draws
+        sizes = [len(values) for values in space.values()]
+        random = np.random.default_rng([self.spec.evaluation.seed, split, len(space)])
+        drawn: set[tuple[int, ...]] = set()
+        while len(drawn) < min(draws, math.prod(sizes)):
+            drawn.add(tuple(int(random.integers(size)) for size in sizes))
+        fixed = model.params.model_dump()
+        chosen = [
+            {key: space[key][i] for key, i in zip(space, draw, strict=True)}
+            for draw in sorted(drawn)
+        ]
+        return [type(model.params).model_validate(fixed | draw).model_dump() for draw in chosen]
+
+
+def make_plan(spec: Spec, source: Source | None, trust_pickle: bool, problems: Problems) -> Plan:
+    """Raises `InputError` with all of `problems`, and those found here. Fits nothing."""
+    if source is None:
+        if spec.data.path is None:
+            problems.add(spec.place("data"), "Give the file as `data.path`, or with --data.")
+            raise InputError(*problems.found)
+        source = spec.origin.locate(spec.data.path)
+    scorers: dict[str, Scorer] = {}
+    for index, model in enumerate(spec.models):
+        with problems.at(spec.place("models", index)):
+            if model.trained:
+                _check_learner(spec, model)
+            else:
+                scorers[model.name] = scorer_for(model, ScorerContext(spec, trust_pickle))
+    dataset = load_dataset(spec, source, {name: s.needs for name, s in scorers.items()}, problems)
+    fixed, hashes = {}, dict(dataset.file_hashes)
+    for index, model in enumerate(spec.models):
+        with problems.at(spec.place("models", index)):
+            if model.name in scorers:
+                fixed[model.name] = _score(scorers[model.name], model.name, dataset)
+            if model.type == "saved":
+                path = spec.origin.locate(model.path)
+                hashes[file_role(("models", index), path)] = content_hash(path)
+    dataset = replace(dataset, file_hashes=hashes)
+    evaluation = spec.evaluation
+    splits = {
+        name: make_splits(dataset, name, evaluation.splits, evaluation.fractions, evaluation.seed)
+        for name in (dataset.outcomes if len(scorers) < len(spec.models) else ())
+    }
+    plan = Plan(spec, Workspace(dataset, splits, evaluation.seed), list_arms(spec), fixed)
+    _check_trainable(plan, problems)
+    problems.raise_any()
+    return plan
+
+
+def _check_learner(spec: Spec, model: Model) -> None:
+    learner = learner_for(model)
+    mitigations = [
+        arm.mitigation for arm in list_arms(spec) if arm.model is model and arm.mitigation
+    ]
+    if not learner.takes_weights and (
+        spec.data.weight or any(m.type == "reweighing" for m in mitigations)
+    ):
+        raise InputError(
+            "This estimator takes no `sample_weight`, which `data.weight` and `reweighing` need. "
+            "Use one that does, or keep it out of the mitigation with `models`."
+        )
+    if learner.raw_columns and any(getattr(m, "method", None) == "smote" for m in mitigations):
+        raise InputError("SMOTE makes encoded rows. Use `method: duplicate` with this estimator.")
+
+
+def _score(scorer: Scorer, name: str, dataset: Dataset) -> FixedModel:
+    inputs: dict[str, Column] = dict(dataset.inputs[name])
+    columns = [need.column for need in scorer.needs.values()]
+    for feature in dataset.feature_sets.get(scorer.feature_set, ()):
+        inputs[feature] = dataset.features[feature]
+        columns.append(feature)
+    for cohort in dataset.cohorts:
+        try:
+            scorer.check({role: column[cohort.rows] for role, column in inputs.items()})
+        except InputError as error:
+            raise InputError(f"In {cohort.source}, {error}") from None
+    scores = scorer.score(inputs)
+    if np.isnan(scores.values[dataset.internal.rows]).all():
+        raise InputError(f"{name} can judge no row: each has {scores.why_missing}. Check the data.")
+    return FixedModel(scores, scorer.reversed, columns if scorer.transparent else None)
+
+
+def _check_trainable(plan: Plan, problems: Problems) -> None:
+    spec, dataset = plan.spec, plan.dataset
+    for name in {arm.features for arm in plan.trained_arms}:
+        with problems.at(spec.place("features", name)):
+            check_encoded_size(dataset, dataset.feature_sets[name])
+    for arm in plan.trained_arms:
+        method = method_for(arm)
+        if not method.columns(dataset.feature_sets[arm.features]):
+            problems.add(
+                spec.place("features", arm.features),
+                f"Without {arm.target!r}, {arm.key[2]} leaves no feature. Add another.",
+            )
+        searching = isinstance(arm.model, Tunable) and bool(arm.model.space)
+        least = 2 * spec.evaluation.tuning.folds if searching and not arm.mitigation else 1
+        for index, outcome in enumerate(spec.outcomes):
+            labels = method.labels(dataset, outcome.name)
+            key = "enough", id(labels), outcome.name, least
+            splits = plan.workspace.splits[outcome.name]
+            if not plan.workspace.remembered(
+                key, partial(_has_both_classes, dataset, labels, splits, least)
+            ):
+                problems.add(
+                    spec.place("outcomes", index),
+                    f"There are too few cases or non-cases to give some to training, validation "
+                    f"and test{' and each tuning fold' if least > 1 else ''}. Bring more rows.",
+                )
+
+
+def _has_both_classes(
+    dataset: Dataset, labels: np.ndarray, splits: list[Split], least: int
+) -> bool:
+    return all(
+        dataset.people(rows[labels[rows] == value]) >= needed
+        for split in splits
+        for rows, needed in ((split.train, least), (split.validation, 1), (split.test, 1))
+        for value in (0, 1)
+    )

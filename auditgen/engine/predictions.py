@@ -1,0 +1,123 @@
+"""What each arm predicted for each cohort, with thresholds chosen and frozen."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from auditgen.engine.plan import Plan
+from auditgen.engine.tasks import Arrays, Fit
+from auditgen.mitigations import method_for
+from auditgen.mitigations.base import MIN_CLASS_ROWS, Validation, treatable_groups
+from auditgen.models import learner_for
+from auditgen.models.base import Settings
+from auditgen.spec.arms import Arm
+from auditgen.spec.models import ThresholdRule, Top
+from auditgen.stats import thresholds
+from auditgen.text import listing
+
+
+@dataclass(frozen=True)
+class Scored:
+    """One model's scores for some rows. Higher is riskier, and the cut-off itself is flagged."""
+
+    rows: np.ndarray
+    scores: np.ndarray
+    cutoff: float
+    group_cutoffs: dict[int, float] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Predictions:
+    arm: Arm
+    # By cohort: one entry for each split's model, or one for a fixed model.
+    scored: dict[str, list[Scored]]
+    probability: bool
+    # The rows that the model could be judged on.
+    scorable: np.ndarray | None = None
+    # Where the user's scale runs the other way, scores and cut-offs here are negated.
+    reversed: bool = False
+    settings: list[Settings] = field(default_factory=list)
+    importance: dict[str, float] = field(default_factory=dict)
+    notes: list[str] = field(default_factory=list)
+
+
+def _cutoff(
+    rule: ThresholdRule, score: np.ndarray, weight: np.ndarray, case: np.ndarray | None
+) -> float:
+    if isinstance(rule, Top):
+        return thresholds.top_share(score, weight, rule.top)
+    if rule == "median":
+        return thresholds.above_median(score, weight)
+    if rule == "youden":
+        assert case is not None
+        return thresholds.youden(score, case, weight)
+    return rule
+
+
+def fixed_predictions(plan: Plan, arm: Arm) -> Predictions:
+    model, dataset = plan.fixed[arm.model.name], plan.dataset
+    values = model.scores.values
+    scorable = ~np.isnan(values)
+    rows = {cohort.name: cohort.indices[scorable[cohort.rows]] for cohort in dataset.cohorts}
+    rule = plan.spec.threshold_of(arm.model)
+    if isinstance(rule, float):
+        cutoff = -rule if model.reversed else rule
+    else:
+        internal = rows[dataset.internal.name]
+        cutoff = _cutoff(rule, values[internal], dataset.weight[internal], None)
+    scored = {name: [Scored(own, values[own], cutoff)] for name, own in rows.items()}
+    return Predictions(arm, scored, model.scores.probability, scorable, model.reversed)
+
+
+def trained_predictions(plan: Plan, fits: dict[Fit, Arrays]) -> Predictions:
+    """`fits` holds one arm's fit on each split."""
+    dataset, first = plan.dataset, next(iter(fits))
+    arm, method, labels = first.arm, method_for(first.arm), first.labels(dataset)
+    scored: dict[str, list[Scored]] = {cohort.name: [] for cohort in dataset.cohorts}
+    untreated: set[int] = set()
+    for fit, arrays in fits.items():
+        split = fit.rows(plan.workspace)
+        ends = np.cumsum([len(split.validation), len(split.test)])
+        on_validation, on_test, on_external = np.split(arrays["scores"], ends)
+        labelled = labels[split.validation] >= 0
+        rows, score = split.validation[labelled], on_validation[labelled].astype(float)
+        case, weight = labels[rows] == 1, dataset.weight[rows]
+        cutoff = _cutoff(plan.spec.threshold_of(arm.model), score, weight, case)
+        own: dict[int, float] = {}
+        if method.by_group:
+            attribute = dataset.attributes[arm.target]
+            groups = treatable_groups(attribute, split.train, labels[split.train] == 1)
+            untreated |= set(range(len(attribute.groups))).difference(groups)
+            validation = Validation(score, case, weight, attribute.codes[rows])
+            own = method.group_cutoffs(validation, cutoff, groups, plan.spec.flag_is_benefit)
+        scored[dataset.internal.name].append(Scored(split.test, on_test, cutoff, own))
+        for cohort in dataset.cohorts[1:]:
+            scores = on_external[cohort.indices - dataset.internal.size]
+            scored[cohort.name].append(Scored(cohort.indices, scores, cutoff, own))
+    notes = list(dict.fromkeys(str(note) for arrays in fits.values() for note in arrays["notes"]))
+    if untreated:
+        names = [dataset.attributes[arm.target].groups[code] for code in sorted(untreated)]
+        notes.append(
+            f"In at least one split it left {listing(names)} untreated: a group must be named, "
+            f"with {MIN_CLASS_ROWS} training cases and as many non-cases."
+        )
+    features = first.columns(dataset)[0]
+    if (
+        arm.mitigation
+        and arm.mitigation.type == "unawareness"
+        and features == dataset.feature_sets[arm.features]
+    ):
+        notes.append(f"{arm.target} was not a feature, so there was nothing to remove.")
+    return Predictions(
+        arm,
+        scored,
+        learner_for(arm.model).gives_probability,
+        settings=[fit.settings for fit in fits],
+        importance=_mean_shares(features, [arrays["importance"] for arrays in fits.values()]),
+        notes=notes,
+    )
+
+
+def _mean_shares(features: list[str], by_split: list[np.ndarray]) -> dict[str, float]:
+    shares = [values / values.sum() for values in by_split if values.sum() > 0]
+    return dict(zip(features, np.mean(shares, 0).tolist(), strict=True)) if shares else {}

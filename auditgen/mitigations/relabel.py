@@ -1,0 +1,12 @@
+"""Relabelling (Obermeyer et al. 2019): train and choose the threshold on another label."""
+
+import numpy as np
+
+from auditgen.data.dataset import Dataset
+from auditgen.mitigations.base import Method
+
+
+class Relabel(Method):
+    def labels(self, dataset: Dataset, outcome: str) -> np.ndarray:
+        assert self.arm.mitigation
+        return dataset.relabels[self.arm.mitigation.name]

@@ -1,0 +1,166 @@
+"""Opens a saved model in each format, as a function from named columns to scores."""
+
+import json
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from auditgen.data.labels import TRUTH, label_keys
+from auditgen.errors import InputError, import_extra
+from auditgen.text import quoted
+
+_PICKLES = {".pkl", ".pickle", ".joblib"}
+_ONNX_TYPES = {
+    "tensor(float)": np.float32,
+    "tensor(double)": np.float64,
+    "tensor(int64)": np.int64,
+    "tensor(int32)": np.int32,
+    "tensor(bool)": np.bool_,
+    "tensor(string)": np.object_,
+}
+
+
+@dataclass(frozen=True)
+class Runtime:
+    # The model's own names for its inputs, in its order; None if it stores none.
+    names: list[str] | None
+    predict: Callable[[pd.DataFrame], np.ndarray]
+    probability: bool
+
+
+def open_model(path: Path, trust_pickle: bool) -> Runtime:
+    suffix = path.suffix.lower()
+    if not path.is_file():
+        raise InputError(f"There is no model file {path}. Check the path.")
+    if suffix in _PICKLES and not trust_pickle:
+        raise InputError(
+            f"{path.name} is a pickle, which can run any code when it is opened. If you trust its "
+            "source, add --trust-pickle to the command. Or save the model with skops or as ONNX."
+        )
+    openers = {".json": _xgboost, ".ubj": _xgboost, ".onnx": _onnx, ".skops": _skops}
+    openers |= dict.fromkeys(_PICKLES, _pickle)
+    if suffix not in openers:
+        raise InputError(f"{path.name} is no known model format. Use {quoted(openers, last='or')}.")
+    try:
+        return openers[suffix](path)
+    except InputError:
+        raise
+    except Exception as error:  # Each library has errors of its own for a damaged file.
+        cause = str(error).strip().partition("\n")[0][:300]
+        raise InputError(f"{path.name} cannot be opened ({cause}). Export it again.") from error
+
+
+def case_position(classes: Any) -> int:
+    """Which of a classifier's two classes is the case."""
+    truths = [TRUTH.get(key) for key in label_keys(map(str, classes))]
+    if len(truths) != 2 or set(truths) != {0.0, 1.0}:
+        raise InputError(
+            f"The model's classes are {quoted(classes)}, so it is unclear which is the case. "
+            "Train it on 0/1, or add its scores to the data and use `type: score`."
+        )
+    return truths.index(1.0)
+
+
+def estimator_scores(estimator: Any, values: Any) -> np.ndarray:
+    if hasattr(estimator, "predict_proba"):
+        position = case_position(getattr(estimator, "classes_", (0, 1)))
+        return np.asarray(estimator.predict_proba(values))[:, position]
+    if hasattr(estimator, "decision_function"):
+        case_position(getattr(estimator, "classes_", (0, 1)))
+        return np.asarray(estimator.decision_function(values))
+    return np.asarray(estimator.predict(values), float)
+
+
+def estimator_runtime(estimator: Any) -> Runtime:
+    if not hasattr(estimator, "predict"):
+        raise InputError(f"A {type(estimator).__name__} is no classifier. Save the model itself.")
+    names = getattr(estimator, "feature_names_in_", None)
+    return Runtime(
+        None if names is None else [str(name) for name in names],
+        lambda frame: estimator_scores(estimator, frame.to_numpy() if names is None else frame),
+        hasattr(estimator, "predict_proba"),
+    )
+
+
+def _pickle(path: Path) -> Runtime:
+    import joblib
+
+    return estimator_runtime(joblib.load(path))
+
+
+def _skops(path: Path) -> Runtime:
+    skops = import_extra("skops.io", "skops")
+    # Plain data that scikit-learn's own models hold.
+    harmless = ["numpy.dtype", "sklearn.tree._tree.Tree"]
+    if untrusted := set(skops.get_untrusted_types(file=path)).difference(harmless):
+        raise InputError(
+            f"{path.name} holds types that skops does not trust: {quoted(sorted(untrusted))}. "
+            "Export it as ONNX, or load it yourself and audit it from Python."
+        )
+    return estimator_runtime(skops.load(path, trusted=harmless))
+
+
+def _xgboost(path: Path) -> Runtime:
+    import xgboost
+
+    booster = xgboost.Booster(model_file=path)
+    objective = json.loads(booster.save_config())["learner"]["objective"]["name"]
+    kinds = booster.feature_types or []
+    # A model that stopped early was served with its best round, not its last.
+    rounds = (0, int(booster.attr("best_iteration") or -1) + 1)
+    if "c" in kinds and booster.get_categories().empty():
+        raise InputError(f"{path.name} does not store its categories. Train it with XGBoost 3.1+.")
+
+    def predict(frame: pd.DataFrame) -> np.ndarray:
+        for name, kind in zip(frame.columns, kinds, strict=False):
+            if kind == "c":
+                whole = pd.api.types.is_float_dtype(frame[name]) and frame[name].notna().all()
+                frame[name] = (frame[name].astype(int) if whole else frame[name]).astype("category")
+        values = frame if booster.feature_names else frame.to_numpy(float)
+        return _case_column(booster.inplace_predict(values, iteration_range=rounds))
+
+    probability = objective in ("binary:logistic", "reg:logistic", "multi:softprob")
+    return Runtime(booster.feature_names and list(booster.feature_names), predict, probability)
+
+
+def _onnx(path: Path) -> Runtime:
+    onnxruntime = import_extra("onnxruntime", "onnx")
+    onnxruntime.disable_telemetry_events()
+    session = onnxruntime.InferenceSession(path.read_bytes(), providers=["CPUExecutionProvider"])
+    inputs = session.get_inputs()
+    one_matrix = len(inputs) == 1 and inputs[0].shape[-1] != 1
+    outputs = [output.name for output in session.get_outputs()]
+    probabilities = [name for name in outputs if "probab" in name.lower()]
+
+    def predict(frame: pd.DataFrame) -> np.ndarray:
+        feed = {}
+        for spec in inputs:
+            values, kind = frame if one_matrix else frame[[spec.name]], _ONNX_TYPES[spec.type]
+            if kind is np.object_:
+                values = values.fillna("").astype(str)
+            elif not np.issubdtype(kind, np.floating) and (values.astype(float) % 1 != 0).any(
+                axis=None
+            ):
+                raise ValueError(f"its input {spec.name!r} takes only whole numbers, with no gaps")
+            array = values.to_numpy(kind)
+            feed[spec.name] = array if len(spec.shape) > 1 else array[:, 0]
+        [scores] = session.run((probabilities or outputs)[-1:], feed)
+        if isinstance(scores, list):
+            table = pd.DataFrame(scores)
+            return np.asarray(table.iloc[:, case_position(table.columns)])
+        return _case_column(scores)
+
+    return Runtime(
+        None if one_matrix else [spec.name for spec in inputs], predict, bool(probabilities)
+    )
+
+
+def _case_column(scores: np.ndarray) -> np.ndarray:
+    scores = scores.reshape(len(scores), -1)
+    if scores.shape[1] > 2:
+        raise InputError(f"The model gives {scores.shape[1]} classes. Audit one that gives two.")
+    return scores[:, -1]

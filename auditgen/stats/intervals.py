@@ -1,0 +1,63 @@
+"""95% intervals and tests for rates. A size need not be a whole number."""
+
+import math
+from collections.abc import Callable
+from statistics import NormalDist
+
+from scipy.optimize import brentq
+
+Z = NormalDist().inv_cdf(0.975)
+
+
+def two_sided_p(z: float) -> float:
+    return math.erfc(abs(z) / math.sqrt(2))
+
+
+def wilson(rate: float, size: float) -> tuple[float, float]:
+    """Wilson's (1927) score interval for a rate."""
+    pull = Z * Z / size
+    middle = (rate + pull / 2) / (1 + pull)
+    half = Z * math.sqrt((rate * (1 - rate) + pull / 4) / size) / (1 + pull)
+    return 0.0 if rate == 0 else middle - half, 1.0 if rate == 1 else middle + half
+
+
+def newcombe(rate1: float, size1: float, rate2: float, size2: float) -> tuple[float, float]:
+    """Newcombe's (1998) hybrid score interval for rate1 - rate2."""
+    (low1, high1), (low2, high2) = wilson(rate1, size1), wilson(rate2, size2)
+    gap = rate1 - rate2
+    return gap - math.hypot(rate1 - low1, high2 - rate2), gap + math.hypot(
+        high1 - rate1, rate2 - low2
+    )
+
+
+def koopman(rate1: float, size1: float, rate2: float, size2: float) -> tuple[float, float]:
+    """Koopman's (1984) score interval for rate1 / rate2. The rates must not both be 0."""
+    events1, events2 = rate1 * size1, rate2 * size2
+
+    def excess(log_ratio: float) -> float:
+        # The likeliest rates under this ratio solve a quadratic; this root is the stable form.
+        ratio = math.exp(log_ratio)
+        b = (size1 + events2) * ratio + events1 + size2
+        c = events1 + events2
+        likeliest2 = 2 * c / (b + math.sqrt(max(b * b - 4 * (size1 + size2) * ratio * c, 0)))
+        likeliest1 = ratio * likeliest2
+        variance = likeliest1 * (1 - likeliest1) / size1
+        variance += ratio * ratio * likeliest2 * (1 - likeliest2) / size2
+        return (rate1 - ratio * rate2) / math.sqrt(max(variance, 1e-300))
+
+    far = 60.0
+    middle = -far if rate1 == 0 else far if rate2 == 0 else math.log(rate1 / rate2)
+    low = 0.0 if rate1 == 0 else _exp_root(lambda x: excess(x) - Z, -far, middle)
+    high = math.inf if rate2 == 0 else _exp_root(lambda x: excess(x) + Z, middle, far)
+    return low, high
+
+
+def _exp_root(function: Callable[[float], float], start: float, stop: float) -> float:
+    return math.exp(brentq(function, start, stop, xtol=1e-12, maxiter=500))
+
+
+def score_test(rate1: float, size1: float, rate2: float, size2: float) -> float:
+    """The two-sided p-value for equal rates (the two-proportion z-test)."""
+    pooled = (rate1 * size1 + rate2 * size2) / (size1 + size2)
+    variance = pooled * (1 - pooled) * (1 / size1 + 1 / size2)
+    return two_sided_p((rate1 - rate2) / math.sqrt(variance)) if variance > 0 else 1.0
