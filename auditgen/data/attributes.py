@@ -6,7 +6,7 @@ from itertools import pairwise
 import numpy as np
 
 from auditgen.data.dataset import Attribute, Dataset, Exclusion
-from auditgen.data.labels import Labels, join_labels, label_keys, to_labels
+from auditgen.data.labels import Labels, join_labels, label_keys, outnumbers, to_labels
 from auditgen.data.numbers import to_numbers
 from auditgen.data.table import Cells
 from auditgen.errors import InputError
@@ -49,12 +49,12 @@ def build_attribute(by_cohort: list[Cells], group: Group) -> Attribute:
 
 
 def _grouped(cells: Cells) -> Labels:
-    labels = to_labels(cells.values)
-    if len(labels.names) > MAX_GROUPS:
+    if outnumbers(cells.values, MAX_GROUPS):
         raise InputError(
-            f"{cells.place} has {len(labels.names):,} different values, past the limit of "
-            f"{MAX_GROUPS}. Is it an id? For a number such as age, give `bins`."
+            f"{cells.place} has more than {MAX_GROUPS} different values, which is the limit. "
+            "Is it an id? For a number such as age, give `bins`."
         )
+    labels = to_labels(cells.values)
     for reserved in {MISSING, OTHER}.intersection(labels.keys):
         raise InputError(f"{cells.place} holds the reserved label {reserved!r}. Use `recode`.")
     return labels

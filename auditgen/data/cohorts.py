@@ -16,7 +16,7 @@ from auditgen.data.table import Table
 from auditgen.errors import InputError, Problems
 from auditgen.spec.audit import Keys, Spec
 from auditgen.spec.checks import never_features
-from auditgen.spec.data import File
+from auditgen.spec.data import External, File
 from auditgen.text import INTERNAL, name_key
 
 
@@ -58,7 +58,10 @@ def read_cohorts(
     hashes = {}
 
     def read(keys: Keys, origin: Source, options: File, extra: list[str]) -> Table | None:
-        with problems.at(spec.place(*keys, "path")):
+        place = spec.place(*keys, "path")
+        with problems.at(
+            f"{place}, cohort {options.name!r}" if isinstance(options, External) else place
+        ):
             table = read_table(
                 origin, options, names + extra, lambda h: any(matches(p, h) for p in patterns)
             )
@@ -97,7 +100,8 @@ def read_cohorts(
         if len(part.table):
             parts.append(part)
             continue
-        cause = part.cohort.exclusions[-1].reason if part.cohort.exclusions else "`where` fits none"
+        steps = [step.reason for step in part.cohort.exclusions if step.rows]
+        cause = steps[-1] if steps else "`where` fits none"
         problems.add(
             spec.place(*at),
             f"The cohort {part.cohort.name!r} is empty: it has no rows ({cause}). "

@@ -7,7 +7,7 @@ import pyarrow.compute as pc
 
 from auditgen.data.conditions import Condition, to_binary
 from auditgen.data.dataset import Column, Need
-from auditgen.data.labels import Labels, cell_keys, join_labels, to_labels
+from auditgen.data.labels import Labels, cell_keys, join_labels, outnumbers, to_labels
 from auditgen.data.numbers import to_numbers, to_numbers_if_numeric
 from auditgen.data.table import Cells
 from auditgen.errors import InputError
@@ -26,12 +26,12 @@ def feature_column(by_cohort: list[Cells], categorical: bool) -> Column:
         return np.concatenate(
             [numbers, *(_numbers_like(numbers, cells, fix) for cells in external)]
         )
-    parts = [to_labels(cells.values) for cells in by_cohort]
-    if len(parts[0].names) > MAX_CATEGORIES:
+    if outnumbers(internal.values, MAX_CATEGORIES):
         raise InputError(
-            f"{internal.place} has {len(parts[0].names):,} categories, past the limit of "
-            f"{MAX_CATEGORIES:,} for one-hot encoding. Is it an id? Remove it from the features."
+            f"{internal.place} has more than {MAX_CATEGORIES:,} categories, the limit for "
+            "one-hot encoding. Is it an id? Remove it from the features."
         )
+    parts = [to_labels(cells.values) for cells in by_cohort]
     for cells, part in zip(external, parts[1:], strict=True):
         new = unfamiliar(part, parts[0])
         own_file = cells.table.options is not internal.table.options
@@ -65,8 +65,8 @@ def unfamiliar(column: Labels, known: Labels) -> np.ndarray:
 
 def binary_column(by_cohort: list[Cells], positive: Condition | None) -> np.ndarray:
     internal, *external = by_cohort
-    parts = [to_binary(cells, positive, internal) for cells in external]
-    return np.concatenate([to_binary(internal, positive), *parts])
+    own = to_binary(internal, positive)
+    return np.concatenate([own, *(to_binary(cells, positive, internal) for cells in external)])
 
 
 def label_column(by_cohort: list[Cells], positive: Condition | None) -> np.ndarray:
@@ -116,12 +116,26 @@ def _refuse_scores(cells: Cells) -> None:
 
 def person_column(by_cohort: list[Cells]) -> np.ndarray:
     """A code for each person, in the order of their ids, so that row order changes nothing."""
-    for cells in by_cohort:
-        if cells.values.null_count:
-            first = int(np.asarray(cells.values.is_null()).argmax())
-            raise cells.fault(first, "the id is missing. Give every row one, or remove `data.id`.")
-    keys = pa.concat_arrays([cell_keys(cells.values) for cells in by_cohort])
+    keys = pa.concat_arrays([_id_keys(cells) for cells in by_cohort])
+    if pc.all(pc.match_substring_regex(keys, r"^(0|[1-9]\d{0,17})$")).as_py():
+        # Numbers sort many times faster than text.
+        return np.unique(keys.cast(pa.int64()), return_inverse=True)[1].astype(np.int32)
     return np.asarray(pc.rank(keys, tiebreaker="dense")).astype(np.int32) - 1
+
+
+def _id_keys(cells: Cells) -> pa.Array:
+    if cells.values.null_count:
+        first = int(np.asarray(cells.values.is_null()).argmax())
+        raise cells.fault(first, "the id is missing. Give every row one, or remove `data.id`.")
+    keys = cell_keys(cells.values)
+    rounded = pc.index(pc.match_substring_regex(keys, r"^\d[.,]\d+e\+\d+$"), True).as_py()
+    if rounded >= 0:
+        raise cells.fault(
+            rounded,
+            f"the id {cells.values[rounded]} was rounded, as spreadsheets do to long numbers, so "
+            "people may share it. Export the ids as text.",
+        )
+    return keys
 
 
 def content_order(columns: list[Column], size: int) -> np.ndarray:

@@ -4,8 +4,9 @@ from datetime import date
 
 import numpy as np
 
+from auditgen.data.dates import to_dates
 from auditgen.data.labels import NA_WORDS, TRUTH, Labels, label_keys, to_labels
-from auditgen.data.numbers import to_dates, to_numbers, to_numbers_if_numeric
+from auditgen.data.numbers import to_numbers, to_numbers_if_numeric
 from auditgen.data.table import Cells
 from auditgen.errors import InputError
 from auditgen.spec.base import Range
@@ -13,6 +14,8 @@ from auditgen.text import listing, quoted
 
 Condition = Range | list[str]
 _UNKNOWN_WORDS = {*NA_WORDS, "n/a", "#n/a", "?", ".", "unknown", "missing"}
+_YES_WORDS = {"y", "yes", "true"}
+_NO_WORDS = {"n", "no", "false"}
 
 
 def describe(column: str, condition: Condition) -> str:
@@ -34,7 +37,7 @@ def evaluate(cells: Cells, condition: Condition, *, must_occur: bool = False) ->
     labels = to_labels(cells.values)
     wanted = label_keys(condition)
     absent = [value for value, key in zip(condition, wanted, strict=True) if key not in labels.keys]
-    if absent and all(map(_is_day, condition)):
+    if all(map(_is_day, condition)) and (absent or any(":" in key for key in labels.keys)):
         days = to_dates(cells)
         return np.where(np.isnat(days), np.nan, np.isin(days, np.array(condition, days.dtype)))
     if absent and must_occur:
@@ -101,10 +104,15 @@ def _refuse_doubtful_negatives(cells: Cells, labels: Labels, wanted: list[str]) 
     """Whatever is not positive counts as a no, so it must not be a typo or a word for unknown."""
     if all(key.isdigit() for key in wanted):
         to_numbers_if_numeric(cells)
+    alike = {f"{key}." for key in wanted}
+    alike.update(*(words for words in (_YES_WORDS, _NO_WORDS) if words.intersection(wanted)))
     for code, key in enumerate(labels.keys):
-        if key in _UNKNOWN_WORDS and key not in wanted and labels.counts[code]:
+        if (key in _UNKNOWN_WORDS or key in alike) and key not in wanted and labels.counts[code]:
+            fix = "If it counts, add it to `positive`"
+            if key in _UNKNOWN_WORDS:
+                fix = "If it means unknown, list it under `missing`"
             raise cells.fault(
                 int((labels.codes == code).argmax()),
-                f"{labels.names[code]!r} would count as a no. If it means unknown, list it under "
-                "`missing`; if it means no, map it with `recode`.",
+                f"{labels.names[code]!r} would count as a no. {fix}; if it means no, map it "
+                "with `recode`.",
             )

@@ -1,58 +1,55 @@
 """Reads CSV and TSV."""
 
+import codecs
 import csv
 import gzip
 import io
 import zlib
-from itertools import islice
+from itertools import islice, takewhile
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import duckdb
 import numpy as np
 import pyarrow as pa
-from charset_normalizer import from_bytes
 from pyarrow import csv as arrow_csv
 
-from auditgen.data.table import Sheet, find_header
+from auditgen.data.layout import EDGE_ROWS, count_footer, find_header
+from auditgen.data.table import MAX_BYTES, Sheet, too_large, unpacked_limit
 from auditgen.errors import InputError
 from auditgen.spec.data import File
-from auditgen.text import TEXT_ENCODINGS, shorten
+from auditgen.spec.decoding import decode
+from auditgen.text import shorten
 
-MAX_BYTES = 4 * 2**30
-MAX_EXPANSION = 100
-ALWAYS_UNPACKED = 2**28
-HEAD_ROWS = 50
+_TAIL_BYTES = 2**14
+_NOT_TEXT = (
+    "this is not text in UTF-8, Windows-1252, or UTF-16 with a byte-order mark. "
+    "Check the file's extension, or set `encoding`, such as cp1251 or utf-16-le."
+)
 
 
 def open_delimited(path: Path, options: File, wanted: set[str]) -> Sheet:
     content = _as_utf8(_unpacked(path), options.encoding)
-    head = list(islice(_lines(content), (options.skip_rows or 0) + HEAD_ROWS))
-    separator = options.separator or _sniff_separator("".join(head))
+    head = list(islice(_lines(content), (options.skip_rows or 0) + EDGE_ROWS))
+    if not any(line.strip() for line in head):
+        raise InputError("it is empty. Check the file.")
+    if "\0" in head[0]:
+        raise InputError(_NOT_TEXT)
+    separator = options.separator or _sniff_separator("".join(head[options.skip_rows :]))
     try:
         rows = list(csv.reader(head, delimiter=separator, skipinitialspace=separator != " "))
     except csv.Error as error:
         raise InputError(f"this is not a table of text ({error}). Save it as CSV.") from None
     headers, above = find_header(rows, options, wanted)
-    reader = csv.reader(head, delimiter=separator)
+    reader = csv.reader(head, delimiter=separator, skipinitialspace=separator != " ")
     list(islice(reader, above))
     start = len("".join(head[: reader.line_num]).encode())
+    stop = len(content) - _footer_bytes(content, start, separator)
 
     def read(positions: list[int]) -> tuple[list[pa.Array], np.ndarray]:
-        return _read_body(content, start, above, len(headers), separator, positions)
+        return _read_body(content, slice(start, stop), above, len(headers), separator, positions)
 
     return Sheet(headers, read, continental=separator == ";")
-
-
-def unpacked_limit(packed_bytes: int) -> int:
-    return min(MAX_BYTES, max(ALWAYS_UNPACKED, MAX_EXPANSION * packed_bytes))
-
-
-def too_large(limit: int) -> InputError:
-    return InputError(
-        f"its content is past the limit of {limit / 2**20:,.0f} MB for this file. "
-        "Unpack it if it is compressed, save it as Parquet, or audit a sample."
-    )
 
 
 def _unpacked(path: Path) -> bytes:
@@ -76,16 +73,23 @@ def _unpacked(path: Path) -> bytes:
 def _as_utf8(content: bytes, encoding: str | None) -> bytes:
     try:
         if encoding:
-            text = content.decode(encoding)
-        elif guess := from_bytes(content, cp_isolation=TEXT_ENCODINGS, threshold=0.5).best():
-            text = str(guess)
-        else:
-            raise InputError(
-                "this is not text in UTF-8, UTF-16 or Windows-1252. Set `encoding`, such as cp1251."
-            )
-        return text.removeprefix("\ufeff").encode()
+            content = content.decode(encoding).encode()
+        elif (guess := decode(content)) is None:
+            raise InputError(_NOT_TEXT)
+        elif guess.encoding != "utf_8":
+            content = str(guess).encode()
     except UnicodeError as error:
         raise InputError(f"the text cannot be decoded ({error}). Set `encoding`.") from None
+    return content.removeprefix(codecs.BOM_UTF8)
+
+
+def _footer_bytes(content: bytes, start: int, separator: str) -> int:
+    begin = max(start, len(content) - _TAIL_BYTES)
+    lines = content[begin:].splitlines(keepends=True)[begin > start :][-EDGE_ROWS:]
+    # A line with an open quote belongs to a cell that spans lines.
+    lines = list(takewhile(lambda line: line.count(b'"') % 2 == 0, reversed(lines)))[::-1]
+    footer = count_footer(list(csv.reader(map(bytes.decode, lines), delimiter=separator)))
+    return sum(map(len, lines[len(lines) - footer :]))
 
 
 def _lines(content: bytes) -> io.TextIOWrapper:
@@ -106,15 +110,15 @@ def _sniff_separator(head: str) -> str:
 
 
 def _read_body(
-    content: bytes, start: int, above: int, width: int, separator: str, positions: list[int]
+    content: bytes, body: slice, above: int, width: int, separator: str, positions: list[int]
 ) -> tuple[list[pa.Array], np.ndarray]:
-    if start == len(content):
+    if body.start == body.stop:
         return [pa.array([], pa.large_string()) for _ in positions], np.arange(0)
     blank: list[int] = []
     ragged: list[arrow_csv.InvalidRow] = []
 
     def on_invalid(row: arrow_csv.InvalidRow) -> str:
-        if row.text.strip(f"{separator} \t\x1a"):
+        if row.text.replace(separator, "").replace("\x1a", "").strip():
             ragged.append(row)
             return "error"
         blank.append(row.number)
@@ -124,7 +128,7 @@ def _read_body(
     quotes = b'"' in content
     try:
         table = arrow_csv.read_csv(
-            pa.BufferReader(pa.py_buffer(content)[start:]),
+            pa.BufferReader(pa.py_buffer(content)[body]),
             # Rows are numbered only when one thread reads.
             arrow_csv.ReadOptions(column_names=names, use_threads=False, block_size=2**24),
             arrow_csv.ParseOptions(
@@ -149,7 +153,8 @@ def _read_body(
             f"misread (with {separator!r} between cells), set `separator` or `skip_rows`."
         ) from None
     records = len(table) + len(blank)
-    if quotes and content.count(b"\n", start) > records - (not content.endswith(b"\n")):
+    breaks = (content.count(end, body.start, body.stop) for end in (b"\n", b"\r"))
+    if quotes and max(breaks) > records - (content[body.stop - 1] not in b"\r\n"):
         _check_quotes(content, separator)
     numbers = np.delete(np.arange(1, records + 1, dtype=np.int32), np.array(blank, int) - 1)
     return table.columns, numbers + above

@@ -1,11 +1,11 @@
 """Categories: when two spellings are one label, and columns of labels."""
 
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -14,11 +14,18 @@ YES_NO = ({"1": 1.0, "0": 0.0}, {"true": 1.0, "false": 0.0}, {"yes": 1.0, "no": 
 TRUTH = {word: value for pair in YES_NO for word, value in pair.items()}
 # Without leading zeros: 010 is a code, not a number.
 _PLAIN_NUMBER = r"^-?(0|[1-9]\d*)([.,]\d+)?$"
+# Spelled out, since Unicode classes are slow to compile for each of many columns.
+_SPACES = "[\x00- \x7f-\xa0\u1680\u2000-\u200a\u2028\u2029\u202f\u205f\u3000]+"
+# Cells that need no more than lower case to become their key.
+_TIDY = r"^([A-Za-z0-9_]+|-?[0-9]+\.[0-9]*[1-9])$"
 
 
 def _spellings(values: pa.Array) -> pa.Array:
     text = values.cast(pa.large_string())
-    text = pc.utf8_trim_whitespace(pc.replace_substring_regex(text, r"[\s\p{Z}\p{Cc}]+", " "))
+    if pc.all(pc.ascii_is_alnum(text)).as_py():
+        return text
+    text = pc.replace_substring_regex(text, "[\u200b\u200e\u200f\ufeff]", "")
+    text = pc.utf8_trim_whitespace(pc.replace_substring_regex(text, _SPACES, " "))
     text = pc.replace_substring_regex(text, r'^"(.*)"$', r"\1")
     return pc.replace_substring_regex(
         text, r"^(-?(?:0|[1-9]\d*))[.,]0{1,2}$|^(-?\d+)\.0+$", r"\1\2"
@@ -26,7 +33,11 @@ def _spellings(values: pa.Array) -> pa.Array:
 
 
 def _keys(spellings: pa.Array) -> pa.Array:
+    if pc.all(pc.ascii_is_alnum(spellings)).as_py():
+        return pc.ascii_lower(spellings)
     keys = pc.utf8_lower(pc.utf8_normalize(spellings, "NFKD"))
+    # A comma before exactly three digits may mark thousands.
+    keys = pc.replace_substring_regex(keys, r"^(-?\d+),(\d\d?|\d{4,})$|^(-?0),(\d+)$", r"\1\3.\2\4")
     return pc.replace_substring_regex(keys, r"^(-?(?:0|[1-9]\d*)\.\d*[1-9])0+$", r"\1")
 
 
@@ -36,8 +47,14 @@ def label_keys(labels: Iterable[str]) -> list[str]:
 
 
 def cell_keys(values: pa.Array) -> pa.Array:
-    encoded = values.dictionary_encode()
-    return _keys(_spellings(encoded.dictionary)).take(encoded.indices)
+    text = values.cast(pa.large_string())
+    untidy = pc.invert(pc.match_substring_regex(text, _TIDY)).fill_null(False)
+    keys = pc.ascii_lower(text)
+    if not pc.any(untidy).as_py():
+        return keys
+    encoded = text.filter(untidy).dictionary_encode()
+    mended = _keys(_spellings(encoded.dictionary)).take(encoded.indices)
+    return pc.replace_with_mask(keys, untidy, mended)
 
 
 @dataclass(frozen=True)
@@ -76,28 +93,40 @@ class Labels:
         return self.translate([TRUTH.get(key, np.nan) for key in self.keys], np.nan)
 
 
+def outnumbers(values: pa.Array, most: int) -> bool:
+    """Whether there are more than `most` labels. An id shows that within its first rows."""
+    for rows in (values[: 4 * most], values):
+        distinct = rows.unique()
+        if len(distinct) > most and pc.count_distinct(cell_keys(distinct)).as_py() > most:
+            return True
+    return False
+
+
 def to_labels(values: pa.Array) -> Labels:
     """Each label takes its most frequent spelling, so row order changes nothing."""
     encoded = values.dictionary_encode()
     indices = np.asarray(encoded.indices.fill_null(-1))
     spellings = _spellings(encoded.dictionary)
     keys = _keys(spellings)
-    is_na = np.asarray(pc.is_in(keys, pa.array(NA_WORDS, keys.type)))
+    missing = {""}
     is_number = np.asarray(pc.match_substring_regex(keys, _PLAIN_NUMBER))
-    found = pd.DataFrame({"key": keys.to_pandas(), "name": spellings.to_pandas()})
-    found["rows"] = np.bincount(indices + 1, minlength=len(found) + 1)[1:]
-    missing = (found["key"] == "").to_numpy()
-    if is_number.any() and (is_number | is_na | missing).all():
-        missing = missing | is_na
-    spelled = found[~missing].groupby(["key", "name"], as_index=False)["rows"].sum()
-    ranked = spelled.sort_values(["key", "rows", "name"], ascending=[True, False, True])
-    repeated = ranked["key"].duplicated()
-    chosen = ranked[~repeated].set_index("key")["name"]
-    merged: dict[str, list[str]] = {}
-    for key, name in ranked.loc[repeated, ["key", "name"]].to_numpy():
-        merged.setdefault(chosen[key], []).append(name)
-    lookup = np.append(chosen.index.get_indexer(found["key"]), -1).astype(np.int32)
-    return Labels(lookup[indices], chosen.tolist(), chosen.index.tolist(), merged)
+    if is_number.any() and {"", *NA_WORDS}.issuperset(keys.filter(~is_number).to_pylist()):
+        missing.update(NA_WORDS)
+    found = keys.to_pylist()
+    counts = np.bincount(indices + 1, minlength=len(found) + 1)[1:].tolist()
+    spelled: defaultdict[str, Counter[str]] = defaultdict(Counter)
+    for key, name, count in zip(found, spellings.to_pylist(), counts, strict=True):
+        if key not in missing:
+            spelled[key][name] += count
+    code_of = {key: code for code, key in enumerate(sorted(spelled))}
+    ranked = [_most_frequent_first(spelled[key]) for key in code_of]
+    lookup = np.array([*(code_of.get(key, -1) for key in found), -1], np.int32)
+    merged = {name: others for name, *others in ranked if others}
+    return Labels(lookup[indices], [names[0] for names in ranked], list(code_of), merged)
+
+
+def _most_frequent_first(counts: Counter[str]) -> list[str]:
+    return sorted(counts, key=lambda name: (-counts[name], name))
 
 
 def join_labels(parts: Sequence[Labels]) -> Labels:

@@ -6,6 +6,7 @@ from itertools import accumulate
 from typing import TypeVar
 
 import numpy as np
+import pyarrow as pa
 
 from auditgen.data import columns as typed
 from auditgen.data.attributes import build_attribute, pool_small_groups
@@ -59,6 +60,9 @@ def load_dataset(
     )
     _check_exemptions(spec, dataset, problems)
     problems.raise_any()
+    # The cells as text take more memory than all that follows.
+    del parts, loader
+    pa.default_memory_pool().release_unused()
     if spec.data.id:
         dataset = dataset.take(_by_person(dataset))
     with problems.at(spec.place("privacy", "min_cell")):
@@ -82,9 +86,9 @@ def _columns_in_use(spec: Spec, needs: dict[str, dict[str, Need]]) -> list[str]:
 
 
 def _by_person(dataset: Dataset) -> np.ndarray:
-    cohort = np.repeat(range(len(dataset.cohorts)), [cohort.size for cohort in dataset.cohorts])
+    cohort = np.repeat(np.arange(len(dataset.cohorts)), [cohort.size for cohort in dataset.cohorts])
     if dataset.one_row_each:
-        return np.lexsort([dataset.person, cohort])
+        return np.argsort(cohort * len(dataset) + dataset.person)
     features = list(dataset.features.values())
     numbers: list[Column] = [c for c in features if not isinstance(c, Labels)]
     rest = [*features, dataset.weight, *(a.codes for a in dataset.attributes.values())]
@@ -221,6 +225,7 @@ class _Loader:
         spec = self.spec
         if not (spec.data.history and spec.data.id) or all(m.type != "lstm" for m in spec.models):
             return None
+        keys: Keys
         own = {c.name: (("external", i, "history"), c.history) for i, c in enumerate(spec.external)}
         measures = spec.data.history.measures
         periods = []
@@ -245,4 +250,4 @@ def _sound(built: dict[str, T | None]) -> dict[str, T]:
 def _weights(by_cohort: list[Cells]) -> np.ndarray:
     """Each cohort's largest weight becomes 1, so that equal weights are exactly no weights."""
     parts = [to_numbers(cells) for cells in by_cohort]
-    return np.concatenate([weights / weights.max() for weights in parts])
+    return np.concatenate([weights / (weights.max() or 1) for weights in parts])

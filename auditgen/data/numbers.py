@@ -1,12 +1,8 @@
-"""Columns of numbers and dates, as people write them."""
-
-import warnings
+"""Columns of numbers, as people write them."""
 
 import numpy as np
-import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
-from pandas.tseries.api import guess_datetime_format
 
 from auditgen.data.labels import NA_WORDS
 from auditgen.data.table import Cells
@@ -116,42 +112,3 @@ def _decimal_mark(cells: Cells, point: np.ndarray, comma: np.ndarray, marked: np
                 first, f'{value!r} can be read in two ways. Set `decimal` to "." or ",".'
             )
     return "," if only_comma > only_point else "."
-
-
-def to_dates(cells: Cells) -> np.ndarray:
-    """Days, with NaT for missing. One format must fit the whole column."""
-    codes, words = pd.factorize(cells.values.cast(pa.large_string()).to_pandas())
-    if not len(words):
-        return np.full(len(codes), np.datetime64("NaT"), "datetime64[D]")
-    given = cells.table.options.date_format
-    # The day as written counts, whatever the time and its zone.
-    days = words if given else words.str.replace(r"[T ]+\d\d?:\d\d.*$", "", regex=True)
-    try:
-        readings = [
-            pd.to_datetime(days, format=form, errors="coerce").to_numpy().astype("datetime64[D]")
-            for form in ([given] if given else _date_formats(days[0]))
-        ]
-    except ValueError as error:
-        raise cells.fault(0, f"`date_format` cannot be used ({error}). Try %d/%m/%Y.") from None
-    readings.sort(key=lambda reading: np.isnat(reading).sum())
-    unread = np.isnat(readings[0])
-    rivals = [reading for reading in readings[1:] if not np.isnat(reading).any()]
-    doubtful = np.logical_or.reduce([unread, *(rival != readings[0] for rival in rivals)])
-    if doubtful.any():
-        word = int(doubtful.argmax())
-        cause = "is not a date like the others" if unread.any() else "can be read in two ways"
-        raise cells.fault(
-            int((codes == word).argmax()),
-            f'{words[word]!r} {cause}. Set `date_format`, such as "%d/%m/%Y", or correct it.',
-        )
-    return np.append(readings[0], np.datetime64("NaT"))[codes]
-
-
-def _date_formats(example: str) -> list[str]:
-    with warnings.catch_warnings(action="ignore", category=UserWarning):
-        guesses = [guess_datetime_format(example, dayfirst=first) for first in (False, True)]
-    forms = [form for form in guesses if form and "%d" in form and not form.startswith("%Y%d")]
-    forms = [form for form in forms if not (form[:2] == "%Y" and form.endswith("%m"))]
-    # pandas guesses no format with a two-digit year, which spreadsheets often write.
-    short = ["%m/%d/%y", "%d/%m/%y", "%d.%m.%y", "%d-%b-%y"]
-    return list(dict.fromkeys(forms)) or short

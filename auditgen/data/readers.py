@@ -1,23 +1,24 @@
 """Opens a file of any supported format, or a DataFrame, as a `Table`."""
 
 import hashlib
-import zipfile
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from dataclasses import replace
 from pathlib import Path
+from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from auditgen.data.delimited import HEAD_ROWS, open_delimited, too_large, unpacked_limit
-from auditgen.data.table import Sheet, Table, check_size, find_header
+from auditgen.data.delimited import open_delimited
+from auditgen.data.table import Sheet, Table, check_size
+from auditgen.data.workbook import open_workbook
 from auditgen.errors import InputError
 from auditgen.spec.data import File
-from auditgen.text import name_key, quoted, suggest
+from auditgen.text import name_key, suggest
 
-Source = Path | pd.DataFrame
+Source: TypeAlias = Path | pd.DataFrame
 _STATISTICS_READERS = {
     ".sas7bdat": "read_sas7bdat",
     ".xpt": "read_xport",
@@ -38,7 +39,7 @@ def content_hash(source: Source) -> str:
         with source.open("rb") as file:
             return hashlib.file_digest(file, "sha256").hexdigest()
     plain = source.astype({name: str for name, kind in source.dtypes.items() if kind == "object"})
-    rows = pd.util.hash_pandas_object(plain, index=False).to_numpy()
+    rows = pd.util.hash_pandas_object(plain, index=bool(_index_columns(source))).to_numpy()
     return hashlib.sha256(repr(list(source.columns)).encode() + rows.tobytes()).hexdigest()
 
 
@@ -66,21 +67,48 @@ def read_table(
         table = Table(source_name(source), options, headers, {}, np.arange(0), sheet.continental)
         if not positions:
             return table
-        arrays, row_numbers = sheet.read(positions)
-        columns = {keys[position]: _tidy(arrays.pop(0)) for position in positions}
-        empty = _all_null(list(columns.values()))
-        if empty.any() and len(positions) < len(headers):
-            # Blank in the columns in use is not yet an empty row: it may be a person with gaps.
-            whole, _ = sheet.read(list(range(len(headers))))
-            empty[empty] = _all_null([_tidy(array.filter(pa.array(empty))) for array in whole])
-        if empty.all():
-            raise InputError("it has no rows of data.")
-        return replace(table, columns=columns, row_numbers=row_numbers).take(~empty)
+        return _read_rows(sheet, table, {keys[position]: position for position in positions})
     except OSError as error:
         reason = error.strerror or error
         raise InputError(f"cannot read {source} ({reason}). Check the path and the file.") from None
-    except (InputError, pa.ArrowException) as error:
+    except InputError as error:
         raise InputError(f"{source_name(source)}: {error}") from None
+    except (pa.ArrowException, UnicodeError) as error:
+        raise InputError(
+            f"{source_name(source)}: it cannot be read ({error}). Export it again."
+        ) from None
+
+
+def _read_rows(sheet: Sheet, table: Table, positions: dict[str, int]) -> Table:
+    arrays, row_numbers = sheet.read(list(positions.values()))
+    columns = {key: _tidy(arrays.pop(0)) for key in positions}
+    empty = _all_null(list(columns.values()))
+    # Blank in the columns in use is not yet an empty row: it may be a person with gaps.
+    used = set(positions.values())
+    others = [at for at, header in enumerate(sheet.headers) if header and at not in used]
+    if empty.any() and others:
+        mask = pa.array(empty)
+        empty[empty] = _all_null([_blanked(array.filter(mask)) for array in sheet.read(others)[0]])
+    empty |= _header_again(list(columns.values()), [sheet.headers[at] for at in positions.values()])
+    if empty.all():
+        raise InputError("it is empty: there is no row below the header. Check the file.")
+    return replace(table, columns=columns, row_numbers=row_numbers).take(~empty)
+
+
+def _header_again(columns: list[pa.Array], headers: list[str]) -> np.ndarray:
+    """Files that were joined end to end repeat their header."""
+    rows = np.full(len(columns[0]), len(columns) > 1)
+    for values, header in zip(columns, headers, strict=True):
+        if not (rows.any() and pa.types.is_large_string(values.type)):
+            return np.zeros(len(rows), bool)
+        rows &= np.asarray(pc.equal(values, header).fill_null(False))
+    return rows
+
+
+def _blanked(array: pa.Array | pa.ChunkedArray) -> pa.Array:
+    """A column that is not in use may have a type with no form as text."""
+    is_text = pa.types.is_large_string(array.type) or pa.types.is_string(array.type)
+    return _tidy(array) if is_text or pa.types.is_floating(array.type) else array
 
 
 def _all_null(arrays: list[pa.Array]) -> np.ndarray:
@@ -95,6 +123,9 @@ def _tidy(array: pa.Array | pa.ChunkedArray) -> pa.Array:
         array = array.cast(array.type.value_type)
     if isinstance(array, pa.ChunkedArray):
         array = array.combine_chunks()
+        # The pool would keep the chunks' memory, which NumPy cannot use.
+        if array.nbytes > 2**24:
+            pa.default_memory_pool().release_unused()
     if pa.types.is_nested(array.type):
         array = pa.array([None if cell is None else str(cell) for cell in array.to_pylist()])
     if pa.types.is_integer(array.type):
@@ -108,7 +139,12 @@ def _tidy(array: pa.Array | pa.ChunkedArray) -> pa.Array:
         if single:
             return _tidy(array.cast(pa.float64()))
         blank = pc.equal(pc.binary_length(array), 0)
-    return pc.if_else(blank, None, array) if pc.any(blank).as_py() else array
+    array = pc.if_else(blank, None, array) if pc.any(blank).as_py() else array
+    if pa.types.is_float64(array.type):
+        # SAS, Stata and SPSS hold ids as floats, and a long one would print with an exponent.
+        whole = pc.and_(pc.equal(pc.floor(array), array), pc.less(pc.abs(array), 2.0**63))
+        return array.cast(pa.int64()) if pc.all(whole).as_py() else array
+    return array
 
 
 def _open(source: Source, options: File, wanted: set[str]) -> Sheet:
@@ -119,20 +155,26 @@ def _open(source: Source, options: File, wanted: set[str]) -> Sheet:
     if suffix in (".parquet", ".pq"):
         return _open_parquet(source)
     if suffix in _WORKBOOKS:
-        return _open_workbook(source, options, wanted)
+        return open_workbook(source, options, wanted)
     if suffix in _STATISTICS_READERS:
         return _open_statistics_file(source, options)
     return open_delimited(source, options, wanted)
 
 
+def _index_columns(frame: pd.DataFrame) -> list[Hashable]:
+    return [name for name in frame.index.names if name is not None and name not in frame.columns]
+
+
 def _open_frame(frame: pd.DataFrame) -> Sheet:
-    if any(name is not None and name not in frame.columns for name in frame.index.names):
-        frame = frame.reset_index()
+    if levels := _index_columns(frame):
+        frame = frame.reset_index(levels)
 
     def column(position: int) -> pa.Array:
         series = frame.iloc[:, position]
-        mixed = series.dtype == "object" or isinstance(series.dtype, pd.CategoricalDtype)
-        return pa.array(series.astype("string") if mixed else series, from_pandas=True)
+        if isinstance(series.dtype, pd.SparseDtype):
+            series = series.sparse.to_dense()
+        plain = series.dtype.kind in "biuf" or isinstance(series.dtype, pd.StringDtype)
+        return pa.array(series if plain else series.astype("string"), from_pandas=True)
 
     def read(positions: list[int]) -> tuple[list[pa.Array], np.ndarray]:
         return [column(position) for position in positions], np.arange(1, len(frame) + 1)
@@ -148,50 +190,11 @@ def _open_parquet(path: Path) -> Sheet:
 
     def read(positions: list[int]) -> tuple[list[pa.Array], np.ndarray]:
         check_size(file.metadata.num_rows, max(len(positions), 10))
-        table = file.read([names[position] for position in positions])
-        return table.columns, np.arange(1, len(table) + 1)
+        table = file.read(list(dict.fromkeys(names[position] for position in positions)))
+        found = {name: index for index, name in enumerate(table.column_names)}
+        return [table[found[names[at]]] for at in positions], np.arange(1, len(table) + 1)
 
     return Sheet([name.strip() for name in names], read)
-
-
-def _open_workbook(path: Path, options: File, wanted: set[str]) -> Sheet:
-    from python_calamine import CalamineError, CalamineWorkbook
-
-    try:
-        if zipfile.is_zipfile(path):
-            limit = unpacked_limit(path.stat().st_size)
-            with zipfile.ZipFile(path) as archive:
-                if sum(member.file_size for member in archive.infolist()) > limit:
-                    raise too_large(limit)
-        with CalamineWorkbook.from_path(path) as book:
-            names = book.sheet_names
-            if options.sheet:
-                names = [name for name in names if name_key(name) == name_key(options.sheet)]
-                if not names:
-                    hint = suggest(options.sheet, book.sheet_names)
-                    raise InputError(f"it has no sheet {options.sheet!r}. {hint}")
-            filled = [sheet for name in names if (sheet := book.get_sheet_by_name(name)).height]
-            if len(filled) > 1:
-                listed = quoted(sheet.name for sheet in filled)
-                raise InputError(f"the sheets {listed} all hold data. Choose one with `sheet`.")
-            rows = filled[0].to_python(skip_empty_area=False) if filled else []
-    except (CalamineError, zipfile.BadZipFile) as error:
-        raise InputError(f"this is not a readable workbook ({error}). Save it again.") from None
-    head = [list(map(_cell_text, row)) for row in rows[: (options.skip_rows or 0) + HEAD_ROWS]]
-    headers, above = find_header(head, options, wanted)
-    if rows and len(headers) != len(rows[0]):
-        raise InputError(f"`columns` has {len(headers)} names for {len(rows[0])} columns.")
-
-    def read(positions: list[int]) -> tuple[list[pa.Array], np.ndarray]:
-        body = rows[above:]
-        arrays = [pa.array([_cell_text(row[at]) for row in body], pa.string()) for at in positions]
-        return arrays, np.arange(above + 1, above + len(body) + 1)
-
-    return Sheet(headers, read)
-
-
-def _cell_text(cell: object) -> str:
-    return str(cell).removesuffix(".0") if isinstance(cell, float) else str(cell)
 
 
 def _open_statistics_file(path: Path, options: File) -> Sheet:
@@ -205,4 +208,8 @@ def _open_statistics_file(path: Path, options: File) -> Sheet:
         raise InputError(
             f"it cannot be read ({error}). Export it again, or set `encoding`."
         ) from None
+    # Stata's default precision arrives widened, where 0.7 would fall short of a threshold of 0.7.
+    for name, kind in metadata.readstat_variable_types.items():
+        if kind == "float" and frame[name].dtype.kind == "f":
+            frame[name] = frame[name].astype(np.float32)
     return _open_frame(pyreadstat.set_value_labels(frame, metadata, formats_as_category=False))

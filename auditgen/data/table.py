@@ -1,6 +1,6 @@
 """A file's cells as they were read, before any column has a type."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -11,6 +11,9 @@ from auditgen.spec.data import File
 from auditgen.text import name_key, suggest
 
 MAX_CELLS = 1_000_000_000
+MAX_BYTES = 4 * 2**30
+MAX_EXPANSION = 100
+ALWAYS_UNPACKED = 2**28
 
 
 @dataclass(frozen=True)
@@ -76,25 +79,15 @@ class Sheet:
     continental: bool = False
 
 
-def find_header(
-    rows: Sequence[Sequence[str]], options: File, wanted: set[str]
-) -> tuple[list[str], int]:
-    """The column names, and how many rows stand above the first row of data.
+def unpacked_limit(packed_bytes: int) -> int:
+    return min(MAX_BYTES, max(ALWAYS_UNPACKED, MAX_EXPANSION * packed_bytes))
 
-    Titles may stand above the header, which is the first row that names the most of the spec's
-    columns, or else the first with the most words.
-    """
-    if options.columns:
-        return options.columns, options.skip_rows or 0
 
-    def likeness(index: int) -> tuple[int, int]:
-        keys = [name_key(cell) for cell in rows[index]]
-        return len(wanted.intersection(keys)), sum(any(map(str.isalpha, key)) for key in keys)
-
-    if len(rows) <= (options.skip_rows or 0):
-        raise InputError("there is no header row. Check the file, and `skip_rows` if it is set.")
-    index = max(range(len(rows)), key=likeness) if options.skip_rows is None else options.skip_rows
-    return [" ".join(cell.split()) for cell in rows[index]], index + 1
+def too_large(limit: int) -> InputError:
+    return InputError(
+        f"its content is past the limit of {limit / 2**20:,.0f} MB for this file. "
+        "Unpack it if it is compressed, save it as Parquet, or audit a sample."
+    )
 
 
 def check_size(rows: int, columns: int) -> None:

@@ -1,5 +1,8 @@
 """The whole spec."""
 
+# pydantic copies mutable defaults.
+# ruff: noqa: RUF012
+
 from dataclasses import dataclass, field
 from itertools import combinations
 from pathlib import Path

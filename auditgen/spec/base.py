@@ -16,12 +16,23 @@ from pydantic import (
 )
 
 FILL_IN = "FILL_IN"
+_NUMBERS = (int, float, int | None, float | None)
 
 
 class Section(BaseModel):
     model_config = ConfigDict(
         extra="forbid", allow_inf_nan=False, use_attribute_docstrings=True, defer_build=True
     )
+
+    @model_validator(mode="before")
+    @classmethod
+    def _no_truth_as_number(cls, given: Any) -> Any:
+        """pydantic would read `min_cell: true` as 1, which hides nothing."""
+        for key, value in given.items() if isinstance(given, dict) else ():
+            field = cls.model_fields.get(key)
+            if field and isinstance(value, bool) and field.annotation in _NUMBERS:
+                raise ValueError(f"`{key}` is {str(value).lower()}. Give a number.")
+        return given
 
 
 def _as_text(value: Any) -> Any:

@@ -1,6 +1,10 @@
 """The spec's sections on files, outcomes and groups."""
 
+# pydantic copies mutable defaults.
+# ruff: noqa: RUF012
+
 import codecs
+import re
 from itertools import pairwise
 from typing import Annotated, Literal, Self
 
@@ -40,6 +44,13 @@ class File(Section):
     rename: dict[Name, Name] = {}
     """Columns to rename, from the file's name to the spec's."""
 
+    @field_validator("path")
+    @classmethod
+    def _no_escapes(cls, value: str | None) -> str | None:
+        if value and re.search("[\t\n\r]", value):
+            raise ValueError("A backslash in double quotes became an escape. Use forward slashes.")
+        return value
+
     @field_validator("separator")
     @classmethod
     def _one_character(cls, value: str | None) -> str | None:
@@ -49,12 +60,19 @@ class File(Section):
             raise ValueError('Give one character, such as ";", or `tab`.')
         return value
 
+    @field_validator("date_format")
+    @classmethod
+    def _whole_date(cls, value: str | None) -> str | None:
+        if value and not all(re.search(f"%[{part}]", value) for part in ("dj", "mbBj", "yY")):
+            raise ValueError('Give the day, the month and the year in % codes, such as "%d/%m/%Y".')
+        return value
+
     @field_validator("encoding")
     @classmethod
     def _known_encoding(cls, value: str | None) -> str | None:
         try:
             "".encode(value or "utf-8")
-        except LookupError:
+        except (LookupError, UnicodeError):
             raise ValueError(f"{value!r} is not an encoding. Try utf-8 or cp1252.") from None
         return value and codecs.lookup(value).name
 

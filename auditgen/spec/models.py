@@ -1,4 +1,7 @@
-"""The spec's model types, and the settings that each one honors."""
+"""The spec's model types."""
+
+# pydantic copies mutable defaults.
+# ruff: noqa: RUF012
 
 from typing import Annotated, Any, ClassVar, Literal, Self
 
@@ -26,6 +29,7 @@ from auditgen.spec.base import (
     lower_case,
     typed_entry,
 )
+from auditgen.spec.params import BoostingParams, ForestParams, LogisticParams, LstmParams
 from auditgen.text import suggest
 
 
@@ -53,83 +57,6 @@ Threshold = Annotated[
     | Annotated[Literal["youden", "median"] | float, BeforeValidator(_rule_or_number), Plain],
     Discriminator(by_shape),
 ]
-Fraction = Annotated[float, Field(gt=0, le=1)]
-Trees = Annotated[int, Field(ge=1, le=20_000)]
-NoneByName = BeforeValidator(lambda value: None if lower_case(value) == "none" else value)
-
-
-class LogisticParams(Section):
-    """Settings of `logistic_regression`, under scikit-learn's names."""
-
-    C: float = Field(1.0, gt=0)
-    """The inverse strength of the L2 penalty. Numbers are standardized; 0/1 columns are not."""
-    max_iter: int = Field(1000, ge=1)
-    """The most iterations of the solver."""
-    tol: float = Field(1e-4, gt=0)
-    """The solver's tolerance."""
-    class_weight: Annotated[Literal["balanced"] | None, NoneByName] = None
-    """`balanced` gives cases and non-cases the same total weight."""
-
-
-class ForestParams(Section):
-    """Settings of `random_forest`, under scikit-learn's names."""
-
-    n_estimators: Trees = 100
-    """The number of trees."""
-    max_depth: Annotated[Annotated[int, Field(ge=1, le=1000)] | None, NoneByName] = 10
-    """The depth of a tree; `null` for no limit."""
-    min_samples_leaf: int = Field(20, ge=1)
-    """The least total weight of the rows in a leaf."""
-    max_features: Literal["sqrt", "log2"] | Annotated[int, Field(ge=2)] | Fraction = "sqrt"
-    """The columns tried at each node: a rule, a count, or a share up to 1."""
-    max_samples: Fraction = 1.0
-    """The size of a tree's bootstrap sample, as a share of the rows."""
-
-
-class BoostingParams(Section):
-    """Settings of `xgboost`, under XGBoost's names."""
-
-    n_estimators: Trees = 200
-    """The number of rounds."""
-    max_depth: int = Field(3, ge=1, le=1000)
-    """The depth of a tree."""
-    learning_rate: Fraction = 0.05
-    """The shrinkage of each round."""
-    min_child_weight: float = Field(1.0, ge=0)
-    """The least total hessian in a leaf."""
-    subsample: Fraction = 1.0
-    """The share of rows for each tree."""
-    colsample_bytree: Fraction = 1.0
-    """The share of columns for each tree."""
-    gamma: float = Field(0.0, ge=0)
-    """The least gain of a split."""
-    reg_alpha: float = Field(0.0, ge=0)
-    """The L1 penalty on leaves."""
-    reg_lambda: float = Field(1.0, ge=0)
-    """The L2 penalty on leaves."""
-    scale_pos_weight: float = Field(1.0, gt=0)
-    """The extra weight of cases."""
-    max_bin: int = Field(256, ge=2, le=65_536)
-    """The most bins for a numeric column."""
-
-
-class LstmParams(Section):
-    """Settings of `lstm`."""
-
-    units: int = Field(84, ge=1, le=2048)
-    """The size of the LSTM layer."""
-    dense_units: int = Field(8, ge=1, le=2048)
-    """The size of each of the two dense layers."""
-    dropout: float = Field(0.1, ge=0, lt=1)
-    """The dropout on the LSTM's input."""
-    epochs: int = Field(30, ge=1)
-    """The most passes over the training rows. The best is kept."""
-    patience: int = Field(5, ge=1)
-    """Stop after this many epochs without a better one."""
-    batch_size: int = Field(128, ge=1)
-    """The rows in a batch."""
-    learning_rate: float = Field(0.002, gt=0, le=1)
-    """RMSprop's step size."""
 
 
 class BaseModelSpec(Section):
@@ -203,7 +130,7 @@ class Tunable(WithFeatures):
 class LogisticRegression(Tunable):
     """Logistic regression with an L2 penalty."""
 
-    default_space = {"C": [0.001, 0.003, 0.01, 0.03, 0.1, 0.3, 1, 3, 10, 30]}  # noqa: RUF012
+    default_space = {"C": [0.001, 0.003, 0.01, 0.03, 0.1, 0.3, 1, 3, 10, 30]}
     type: Literal["logistic_regression"]
     params: LogisticParams = Field(default_factory=LogisticParams)
     """Fixed settings."""
@@ -212,7 +139,7 @@ class LogisticRegression(Tunable):
 class RandomForest(Tunable):
     """A random forest."""
 
-    default_space = {"max_depth": [6, 8, 10, 12], "min_samples_leaf": [10, 20, 50]}  # noqa: RUF012
+    default_space = {"max_depth": [6, 8, 10, 12], "min_samples_leaf": [10, 20, 50]}
     type: Literal["random_forest"]
     params: ForestParams = Field(default_factory=ForestParams)
     """Fixed settings."""
@@ -221,7 +148,7 @@ class RandomForest(Tunable):
 class Boosting(Tunable):
     """Gradient-boosted trees."""
 
-    default_space = {  # noqa: RUF012
+    default_space = {
         "n_estimators": [100, 200, 400],
         "max_depth": [2, 3, 4],
         "learning_rate": [0.03, 0.1],
@@ -234,7 +161,7 @@ class Boosting(Tunable):
 class Lstm(Tunable):
     """A recurrent network over `data.history` and the features. Needs the `lstm` extra."""
 
-    default_space = {"units": [32, 84], "learning_rate": [0.001, 0.003]}  # noqa: RUF012
+    default_space = {"units": [32, 84], "learning_rate": [0.001, 0.003]}
     type: Literal["lstm"]
     params: LstmParams = Field(default_factory=LstmParams)
     """Fixed settings."""

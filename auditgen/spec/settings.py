@@ -1,5 +1,8 @@
 """The spec's sections on how the audit is run, judged and reported."""
 
+# pydantic copies mutable defaults.
+# ruff: noqa: RUF012
+
 from typing import Annotated, Literal, Self
 
 from pydantic import Field, field_validator, model_validator

@@ -1,16 +1,16 @@
 """YAML to plain values and their line numbers, without YAML's guesses at types."""
 
 import re
+import warnings
 from typing import Any
 
-from charset_normalizer import from_bytes
 from ruamel.yaml import YAML, events
-from ruamel.yaml.error import MarkedYAMLError, YAMLError
+from ruamel.yaml.error import MarkedYAMLError, ReusedAnchorWarning, YAMLError
 from ruamel.yaml.nodes import MappingNode, Node, ScalarNode
 
 from auditgen.errors import InputError, Problems
 from auditgen.spec.audit import Keys, Origin
-from auditgen.text import TEXT_ENCODINGS
+from auditgen.spec.decoding import decode
 
 MAX_BYTES = 1_000_000
 MAX_DEPTH = 20
@@ -20,14 +20,17 @@ _WORDS = {"": None, "~": None, "null": None, "true": True, "false": False}
 
 def parse_yaml(content: bytes, origin: Origin, problems: Problems) -> Any:
     """The document as dicts, lists and scalars. Fills in `origin.lines`."""
-    decoded = from_bytes(content, cp_isolation=TEXT_ENCODINGS, threshold=1).best()
+    decoded = decode(content)
     if decoded is None:
         raise InputError(f"{origin.name}: this is not text. Save the spec as UTF-8.")
-    text = str(decoded)
+    # Text pasted from a web page or a word processor has no-break spaces.
+    text = str(decoded).replace("\xa0", " ")
     try:
         _check_shape(text, origin)
-        root = YAML(typ="base", pure=True).compose(text)
-    except YAMLError as error:
+        with warnings.catch_warnings(action="ignore", category=ReusedAnchorWarning):
+            root = YAML(typ="base", pure=True).compose(text)
+    # ruamel.yaml lets the last three out for a bad escape or an unknown %YAML version.
+    except (YAMLError, ValueError, OverflowError, AssertionError) as error:
         raise InputError(_syntax_message(error, text, origin)) from None
     return None if root is None else _Builder(origin, problems).build(root, ())
 
@@ -54,13 +57,15 @@ def _check_limits(place: str, depth: int, count: int) -> None:
         )
 
 
-def _syntax_message(error: YAMLError, text: str, origin: Origin) -> str:
+def _syntax_message(error: Exception, text: str, origin: Origin) -> str:
     if not isinstance(error, MarkedYAMLError) or error.problem_mark is None:
         return f"{origin.name}: this is not valid YAML ({error}). Save it as plain UTF-8 text."
     line = error.problem_mark.line
     fix = "Check the indentation and brackets, and put quotes around text with : * # % or {."
     if "\t" in "".join(text.splitlines()[line : line + 1]):
         fix = "Replace the tab with spaces."
+    elif "'`'" in f"{error.problem}":
+        fix = "Remove the ``` lines around the spec."
     elif "escape" in f"{error.problem}":
         fix = "Use forward slashes in a path, or single quotes."
     opened = error.context_mark

@@ -1,0 +1,111 @@
+"""Reads Excel and OpenDocument workbooks."""
+
+import re
+import zipfile
+import zlib
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetVisibleEnum
+
+from auditgen.data.layout import EDGE_ROWS, count_footer, find_header
+from auditgen.data.table import Sheet, too_large, unpacked_limit
+from auditgen.errors import InputError
+from auditgen.spec.data import File
+from auditgen.text import name_key, quoted, suggest
+
+MAX_SHEET_CELLS = 50_000_000
+_DIMENSION = re.compile(rb'<(?:\w+:)?dimension ref="\w+:([A-Z]{1,3})(\d{1,9})"')
+_FILLED_CELL = re.compile(rb'<(?:\w+:)?c r="([A-Z]{1,3})(\d{1,9})"[^>/]*><(?!/)')
+
+
+def open_workbook(path: Path, options: File, wanted: set[str]) -> Sheet:
+    try:
+        _check_archive(path)
+        with CalamineWorkbook.from_path(path) as book:
+            rows = _choose_sheet(book, options, wanted).to_python(skip_empty_area=False)
+    except (CalamineError, zipfile.BadZipFile, zlib.error, EOFError, RuntimeError) as error:
+        raise InputError(f"this is not a readable workbook ({error}). Save it again.") from None
+    mark = options.decimal or "."
+    head = rows[: (options.skip_rows or 0) + EDGE_ROWS]
+    headers, above = find_header([_texts(row, mark) for row in head], options, wanted)
+    if len(headers) != len(rows[0]):
+        raise InputError(
+            f"`columns` has {len(headers)} names for {len(rows[0])} columns. Name each one."
+        )
+    body = rows[above:]
+    del body[len(body) - count_footer([_texts(row, mark) for row in body[-EDGE_ROWS:]]) :]
+
+    def read(positions: list[int]) -> tuple[list[pa.Array], np.ndarray]:
+        columns = (_texts([row[position] for row in body], mark) for position in positions)
+        arrays = [pa.array(column, pa.large_string()) for column in columns]
+        return arrays, np.arange(above + 1, above + len(body) + 1)
+
+    return Sheet(headers, read)
+
+
+def _texts(cells: list, mark: str) -> list[str]:
+    """As text, since one column can mix numbers with numbers that were typed as text."""
+    return [
+        str(cell).removesuffix(".0").replace(".", mark) if isinstance(cell, float) else str(cell)
+        for cell in cells
+    ]
+
+
+def _choose_sheet(book: CalamineWorkbook, options: File, wanted: set[str]) -> CalamineSheet:
+    names = [s.name for s in book.sheets_metadata if s.visible == SheetVisibleEnum.Visible]
+    if options.sheet:
+        names = [name for name in book.sheet_names if name_key(name) == name_key(options.sheet)]
+        if not names:
+            hint = suggest(options.sheet, book.sheet_names)
+            raise InputError(f"it has no sheet {options.sheet!r}. {hint}")
+    filled = [sheet for name in names if (sheet := book.get_sheet_by_name(name)).height]
+    if not filled:
+        raise InputError("the sheet is empty. Check the file, and `sheet` if it is set.")
+    # A sheet of notes is no rival to the one whose header names the spec's columns.
+    hits = [_columns_named(sheet, wanted) for sheet in filled]
+    rivals = [sheet for sheet, own in zip(filled, hits, strict=True) if 2 * own >= max(hits)]
+    if len(rivals) > 1:
+        listed = quoted(sheet.name for sheet in rivals)
+        raise InputError(f"the sheets {listed} all hold data. Choose one with `sheet`.")
+    return rivals[0]
+
+
+def _columns_named(sheet: CalamineSheet, wanted: set[str]) -> int:
+    rows = sheet.to_python(nrows=EDGE_ROWS)
+    return max(len(wanted.intersection(name_key(str(cell)) for cell in row)) for row in rows)
+
+
+def _check_archive(path: Path) -> None:
+    if not zipfile.is_zipfile(path):
+        return
+    limit = unpacked_limit(path.stat().st_size)
+    with zipfile.ZipFile(path) as archive:
+        if sum(member.file_size for member in archive.infolist()) > limit:
+            raise too_large(limit)
+        for name in archive.namelist():
+            if re.fullmatch(r"xl/worksheets/[^/]+\.xml", name):
+                _check_extent(archive.read(name))
+
+
+def _check_extent(sheet: bytes) -> None:
+    """Calamine holds every cell up to the farthest, and ends the process if they do not fit."""
+    declared = _DIMENSION.search(sheet, 0, 4096)
+    if declared and _column_number(declared[1]) * int(declared[2]) <= MAX_SHEET_CELLS:
+        return
+    # The declared size also counts cells that are only formatted.
+    letters, row = set(), 0
+    for cell in _FILLED_CELL.finditer(sheet):
+        letters.add(cell[1])
+        row = max(row, int(cell[2]))
+    column = max(letters, key=_column_number, default=b"")
+    if _column_number(column) * row > MAX_SHEET_CELLS:
+        raise InputError(
+            f"a sheet has values as far as column {column.decode()} and row {row:,}, past the "
+            f"limit of {MAX_SHEET_CELLS:,} cells. Delete any stray cell there, or save it as CSV."
+        )
+
+
+def _column_number(letters: bytes) -> int:
+    return sum((letter - 64) * 26**place for place, letter in enumerate(reversed(letters)))
