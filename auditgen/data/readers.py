@@ -204,7 +204,12 @@ def _open_statistics_file(path: Path, options: File) -> Sheet:
     keywords = {"encoding": options.encoding} if options.encoding else {}
     try:
         frame, metadata = reader(str(path), **keywords)
-    except (pyreadstat.ReadstatError, pyreadstat.PyreadstatError, UnicodeError) as error:
+    except (
+        pyreadstat.ReadstatError,
+        pyreadstat.PyreadstatError,
+        ValueError,
+        OverflowError,
+    ) as error:
         raise InputError(
             f"it cannot be read ({error}). Export it again, or set `encoding`."
         ) from None

@@ -24,7 +24,10 @@ def open_workbook(path: Path, options: File, wanted: set[str]) -> Sheet:
     try:
         _check_archive(path)
         with CalamineWorkbook.from_path(path) as book:
-            rows = _choose_sheet(book, options, wanted).to_python(skip_empty_area=False)
+            # Calamine cannot tell which cells of an OpenDocument sheet are merged.
+            merges = path.suffix.lower() != ".ods"
+            sheet = _choose_sheet(book, options, wanted, merges)
+            rows = sheet.to_python(skip_empty_area=False)
     except (CalamineError, zipfile.BadZipFile, zlib.error, EOFError, RuntimeError) as error:
         raise InputError(f"this is not a readable workbook ({error}). Save it again.") from None
     mark = options.decimal or "."
@@ -35,6 +38,11 @@ def open_workbook(path: Path, options: File, wanted: set[str]) -> Sheet:
             f"`columns` has {len(headers)} names for {len(rows[0])} columns. Name each one."
         )
     body = rows[above:]
+    # A cell that is merged downwards shows its value for each of those rows.
+    for (top, left), (bottom, right) in sheet.merged_cell_ranges if merges else ():
+        if top >= above and left == right < len(headers):
+            for row in rows[top + 1 : bottom + 1]:
+                row[left] = rows[top][left]
     del body[len(body) - count_footer([_texts(row, mark) for row in body[-EDGE_ROWS:]]) :]
 
     def read(positions: list[int]) -> tuple[list[pa.Array], np.ndarray]:
@@ -53,14 +61,17 @@ def _texts(cells: list, mark: str) -> list[str]:
     ]
 
 
-def _choose_sheet(book: CalamineWorkbook, options: File, wanted: set[str]) -> CalamineSheet:
+def _choose_sheet(
+    book: CalamineWorkbook, options: File, wanted: set[str], merges: bool
+) -> CalamineSheet:
     names = [s.name for s in book.sheets_metadata if s.visible == SheetVisibleEnum.Visible]
     if options.sheet:
         names = [name for name in book.sheet_names if name_key(name) == name_key(options.sheet)]
         if not names:
             hint = suggest(options.sheet, book.sheet_names)
             raise InputError(f"it has no sheet {options.sheet!r}. {hint}")
-    filled = [sheet for name in names if (sheet := book.get_sheet_by_name(name)).height]
+    sheets = (book.get_sheet_by_name(name, load_merged_cells=merges) for name in names)
+    filled = [sheet for sheet in sheets if sheet.height]
     if not filled:
         raise InputError("the sheet is empty. Check the file, and `sheet` if it is set.")
     # A sheet of notes is no rival to the one whose header names the spec's columns.

@@ -78,7 +78,7 @@ class File(Section):
 
 
 class History(File):
-    """A long table of visits for the LSTM, joined on `data.id`. It takes the reading keys too."""
+    """A long table of visits for the LSTM, joined on `data.id`."""
 
     path: Name
     """The file, with one row a visit."""
@@ -93,7 +93,7 @@ class History(File):
 
 
 class Data(File):
-    """The internal cohort. It takes the reading keys too."""
+    """The internal cohort."""
 
     id: Name | None = None
     """A column that identifies a person, whose rows then stay together and count as one."""
@@ -108,7 +108,7 @@ class Data(File):
 
 
 class External(File):
-    """A cohort that is scored by the frozen models. With `path` it takes the reading keys too."""
+    """A cohort that is scored by the frozen models. The reading keys need a `path`."""
 
     name: Name
     """What the report calls it."""

@@ -110,8 +110,13 @@ def _salvage(
     for fault, keys, holder in located:
         if fault["type"] == "extra_forbidden":
             holder.pop(keys[-1], None)
+        elif len(keys) > 1 and keys[0] == "evaluation":
+            # Its `threshold` stays, or each fixed model would seem to lack one.
+            document.get("evaluation", {}).pop(keys[1], None)
         elif keys and keys[0] in _DISPENSABLE:
             document.pop(str(keys[0]), None)
+            if keys[0] == "mitigations":
+                document.pop("primary", None)
     try:
         return Spec.model_validate(document)
     except ValidationError:
