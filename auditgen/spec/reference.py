@@ -34,7 +34,7 @@ _SHARED: dict[Section, str] = {
     Range: "Range",
     Top: "Top share",
 }
-_SCALARS = {str: "text", int: "whole number", float: "number", date: "date", Any: "value"}
+_SCALARS = {str: "text", int: "whole number", float: "number", date: "date", Any: "any value"}
 _BOUNDS = {"gt": "above", "ge": "at least", "lt": "below", "le": "at most"}
 
 
@@ -115,7 +115,7 @@ def _forms(annotation: Any, metadata: list[Any], titles: dict[Section, str]) -> 
         key, value = (" or ".join(_forms(part, [], titles)) for part in parts)
         return [f"{{{'name' if key == 'text' else key}: {value}}}"]
     if origin in (list, tuple):
-        return [f"list of ({' or '.join(_forms(parts[0], [], titles))})".replace("(text)", "text")]
+        return [f"list: {' or '.join(_forms(parts[0], [], titles))}"]
     if annotation in titles:
         return [_link(titles[annotation])]
     if annotation in (bool, NoneType):
