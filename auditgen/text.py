@@ -7,8 +7,6 @@ INTERNAL = "internal"
 MISSING = "(missing)"
 OTHER = "(other)"
 NO_MITIGATION = "none"
-# Other code pages cannot be told apart reliably, so they take the `encoding` key.
-TEXT_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
 
 
 def name_key(name: str) -> str:
@@ -45,3 +43,8 @@ def suggest(name: str, known: Iterable[str]) -> str:
     if close:
         return f"Did you mean {by_key[close[0]]!r}?"
     return f"Choose from {quoted(by_key.values(), most=30)}." if by_key else "There are none."
+
+
+def two_figures(number: float) -> str:
+    """A rough count, such as 1,200."""
+    return f"{float(f'{number:.2g}'):,.10g}"

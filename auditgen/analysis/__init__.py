@@ -1,0 +1,1 @@
+"""Predictions to Results: metrics, comparisons, cohort tables, findings and privacy."""

@@ -103,6 +103,10 @@ class Dataset:
     def one_row_each(self) -> bool:
         return bool(np.bincount(self.person).max() <= 1)
 
+    @cached_property
+    def unweighted(self) -> bool:
+        return bool((self.weight == 1).all())
+
     def people(self, rows: np.ndarray) -> int:
         """How many people the rows belong to. `rows` is a mask, or indices without repeats."""
         if self.one_row_each:

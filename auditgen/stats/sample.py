@@ -77,7 +77,7 @@ class Sample:
             np.searchsorted(entries, self.bounds),
             _pick(self.weight, entries),
             self.outcome[entries],
-            self.score[entries],
+            _pick(self.score, entries),
             self.flag[entries],
             None if self.cutoff is None else _pick(self.cutoff, entries),
             self.repeats,

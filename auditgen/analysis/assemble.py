@@ -1,0 +1,209 @@
+"""Runs every analysis on a finished run, and puts the `Results` together."""
+
+from collections.abc import Iterator
+from itertools import count
+
+from auditgen.analysis import findings
+from auditgen.analysis.arms import describe_arm, describe_proxy, featured_arms
+from auditgen.analysis.cautions import data_cautions, model_cautions
+from auditgen.analysis.cells import Layout, make_layout
+from auditgen.analysis.characteristics import characteristics
+from auditgen.analysis.evaluation import CohortEvaluation, Evaluated
+from auditgen.analysis.flow import describe_cohorts
+from auditgen.analysis.limitations import limitations, not_assessed, notes
+from auditgen.analysis.odds_ratios import odds_ratios
+from auditgen.analysis.policy import adjust_p_values, apply_policy, tally
+from auditgen.analysis.privacy import CohortPrivacy, Population
+from auditgen.analysis.remedies import remedies
+from auditgen.analysis.samples import population_of
+from auditgen.analysis.sentences import Narrator
+from auditgen.analysis.t_tests import adjust_t_tests
+from auditgen.analysis.top_risk import top_risk
+from auditgen.data.dataset import Cohort
+from auditgen.engine.execution import Progress
+from auditgen.engine.plan import Plan
+from auditgen.engine.run import Run
+from auditgen.results import (
+    ArmResult,
+    AttributeResult,
+    EstimateIndex,
+    LimitResult,
+    OutcomeResult,
+    Presentation,
+    Protocol,
+    Provenance,
+    Results,
+    Summary,
+    TopRiskGroup,
+)
+from auditgen.spec.arms import Arm
+
+
+def analyze(
+    plan: Plan,
+    run: Run,
+    provenance: Provenance,
+    presentation: Presentation,
+    jobs: int,
+    progress: Progress,
+) -> Results:
+    spec, dataset = plan.spec, plan.dataset
+    layout, featured = make_layout(spec, dataset), featured_arms(plan)
+    evaluated, privacies = Evaluated(), []
+    top: list[TopRiskGroup] = []
+    steps, total = count(1), len(dataset.cohorts) * len(run.predictions) * len(plan.arms)
+    for cohort in dataset.cohorts:
+        populations = _populations(plan, run, cohort)
+        distinct = dict.fromkeys(p for by_arm in populations.values() for p in by_arm.values())
+        privacy = CohortPrivacy(layout, cohort, distinct, spec.min_cell, spec.privacy.strict)
+        privacies.append(privacy)
+        for outcome, predictions in run.predictions.items():
+            evaluation = CohortEvaluation(
+                spec, privacy, outcome, populations[outcome], featured, jobs, evaluated
+            )
+            evaluation.run(predictions, lambda: progress("Measuring", next(steps), total))
+            if spec.analyses.odds_ratio:
+                evaluated.estimates += odds_ratios(privacy, outcome)
+            if spec.analyses.top_risk and not spec.privacy.strict:
+                top += top_risk(
+                    privacy, outcome, predictions, featured, spec.analyses.top_risk.share
+                )
+    adjust_p_values(evaluated.estimates, spec.evaluation.correction)
+    adjust_t_tests(evaluated.t_tests)
+    arms = [
+        describe_arm(plan, outcome, predictions, predictions.arm in featured)
+        for outcome, by_arm in run.predictions.items()
+        for predictions in by_arm
+    ]
+    outcomes = [
+        OutcomeResult(name=o.name, label=o.label or f"the outcome “{o.name}”")
+        for o in spec.outcomes
+    ]
+    limits, summary = _judge(plan, layout, evaluated, arms, outcomes)
+    cohorts = describe_cohorts(plan, privacies)
+    about = spec.about.model_dump(exclude={"simulated"})
+    return Results(
+        format="auditgen-results",
+        format_version=1,
+        title=spec.title,
+        about={
+            key: "; ".join(text) if isinstance(text, list) else text
+            for key, text in about.items()
+            if text
+        },
+        simulated=spec.about.simulated,
+        summary=summary,
+        limits=limits,
+        protocol=_protocol(plan),
+        outcomes=outcomes,
+        attributes=list(_attributes(plan, layout)),
+        cohorts=cohorts,
+        arms=arms,
+        notes=notes(plan),
+        limitations=list(limitations(plan, arms, cohorts, evaluated.estimates)),
+        characteristics=characteristics(privacies, spec.evaluation.correction),
+        curves=evaluated.curves,
+        top_risk=top,
+        proxies=[describe_proxy(dataset, check, arrays) for check, arrays in run.proxies.items()],
+        t_tests=evaluated.t_tests,
+        presentation=presentation,
+        provenance=provenance,
+        estimates=evaluated.estimates,
+    )
+
+
+def _populations(plan: Plan, run: Run, cohort: Cohort) -> dict[str, dict[Arm, Population]]:
+    """By outcome and arm. All trained arms of an outcome share one."""
+    result: dict[str, dict[Arm, Population]] = {}
+    for outcome, by_arm in run.predictions.items():
+        shared: dict[Arm | None, Population] = {}
+        for predictions in by_arm:
+            key = None if predictions.scorable is None else predictions.arm
+            if key not in shared:
+                shared[key] = population_of(plan.dataset, cohort, outcome, predictions)
+            result.setdefault(outcome, {})[predictions.arm] = shared[key]
+    return result
+
+
+def _judge(
+    plan: Plan,
+    layout: Layout,
+    evaluated: Evaluated,
+    arms: list[ArmResult],
+    outcomes: list[OutcomeResult],
+) -> tuple[list[LimitResult], Summary]:
+    spec, estimates = plan.spec, evaluated.estimates
+    primary = {arm.arm for arm in arms if arm.primary}
+    cohorts = [cohort.name for cohort in plan.dataset.cohorts]
+    narrator = Narrator(
+        EstimateIndex(estimates),
+        spec.flag_is_benefit,
+        spec.evaluation.direction == "privileged_first",
+        {outcome.name: outcome.label for outcome in outcomes},
+        {arm.arm: arm.label for arm in arms},
+        several_cohorts=len(cohorts) > 1,
+    )
+    checks = apply_policy(spec.policy, estimates, layout, primary, evaluated.uniform)
+    limits = []
+    for limit, own in zip(spec.policy, checks, strict=True):
+        status, counts = tally(limit, own, primary, layout)
+        limits.append(
+            LimitResult(
+                **limit.model_dump(),
+                plain_words=narrator.describe_limit(limit),
+                status=status,
+                counts=counts,
+            )
+        )
+    ranked = findings.rank_gaps(
+        estimates, [c for own in checks for c in own], primary, layout, narrator
+    )
+    first = findings.uniform_findings(evaluated.uniform, primary, narrator)
+    chart_metrics, chart_rows = findings.chart(ranked, spec.policy, layout)
+    named = {(cell.attribute, cell.group) for cell in layout.cells if cell.named}
+    return limits, Summary(
+        conclusion=findings.conclusion(limits, ranked, layout, narrator),
+        findings=first
+        + findings.choose(ranked, layout, narrator, findings.MAX_FINDINGS - len(first)),
+        cautions=[*model_cautions(estimates, primary, narrator), *data_cautions(plan)],
+        mitigations=remedies(estimates, primary, cohorts, named, narrator),
+        not_assessed=list(not_assessed(plan, layout, estimates, primary, limits)),
+        chart_metrics=chart_metrics,
+        chart_rows=chart_rows,
+    )
+
+
+def _attributes(plan: Plan, layout: Layout) -> Iterator[AttributeResult]:
+    traits = {group.column: group.trait for group in plan.spec.groups}
+    for partition in layout.partitions[1:]:
+        yield AttributeResult(
+            name=partition.name,
+            groups=[cell.group for cell in partition.cells],
+            reference=partition.reference.group if partition.reference else None,
+            trait=traits.get(partition.name),
+            intersection=partition.is_intersection,
+        )
+
+
+def _protocol(plan: Plan) -> Protocol:
+    spec, dataset, evaluation = plan.spec, plan.dataset, plan.spec.evaluation
+    return Protocol(
+        flag_is_benefit=spec.flag_is_benefit,
+        splits=evaluation.splits,
+        fractions=evaluation.fractions,
+        tuning_folds=evaluation.tuning.folds,
+        tuning_draws=evaluation.tuning.draws,
+        privileged_first=evaluation.direction == "privileged_first",
+        correction=evaluation.correction,
+        seed=evaluation.seed,
+        weighted=bool(spec.data.weight),
+        by_person=bool(spec.data.id),
+        min_cell=spec.min_cell,
+        strict=spec.privacy.strict,
+        feature_sets=dataset.feature_sets,
+        impute_by=dataset.impute_by,
+        impute_zero=dataset.impute_zero,
+        adjust_for=dataset.adjust_for,
+        top_share=spec.analyses.top_risk.share if spec.analyses.top_risk else None,
+        exclude_under_2_percent=spec.report.exclude_under_2_percent,
+    )

@@ -1,0 +1,124 @@
+"""Curves by group: calibration, net benefit, and the gap at other thresholds."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from auditgen.analysis.cells import Cell, Partition
+from auditgen.analysis.measuring import Scope
+from auditgen.analysis.privacy import Shield
+from auditgen.results import ArmKey, Curve
+from auditgen.stats.intervals import newcombe, wilson
+from auditgen.stats.sample import Sample
+
+MAX_GROUPS = 6
+_PEOPLE_A_BIN = 100
+_FLAGGED_SHARES = np.linspace(0.025, 0.975, 39)
+_MAX_QUANTILE_ROWS = 200_000
+
+
+def _quantiles(scores: np.ndarray, shares: np.ndarray) -> np.ndarray:
+    # Scores are sorted within a split, so every k-th one is a faithful miniature.
+    few = scores[:: max(len(scores) // _MAX_QUANTILE_ROWS, 1)]
+    return np.unique(np.quantile(few, shares, method="inverted_cdf"))
+
+
+def _share_flagged(
+    sample: Sample, among: np.ndarray, cuts: np.ndarray, scale: np.ndarray | None = None
+) -> np.ndarray:
+    """At each cut-off, the weighted share of the entries `among` that it flags."""
+    shares = sample.shares(among) if scale is None else sample.shares(among) * scale
+    by_bin = np.bincount(np.searchsorted(cuts, sample.score, "right"), shares, len(cuts) + 1)
+    return np.clip(np.cumsum(by_bin[::-1])[::-1][1:], 0, 1)
+
+
+def _size(sample: Sample, among: np.ndarray) -> float:
+    return 1 / sample.influence(sample.shares(among)).variance
+
+
+class Curves:
+    """The curves of one arm."""
+
+    def __init__(
+        self, arm: ArmKey, sample: Sample, scope: Scope, shield: Shield, min_cell: int
+    ) -> None:
+        self.arm, self.sample, self.scope = arm, sample, scope
+        self.shield, self.min_cell = shield, min_cell
+        self.metric = "eod" if scope.has_outcome else "spd"
+        self.cuts = _quantiles(sample.score, _FLAGGED_SHARES)
+        self.flagged = _share_flagged(sample, sample.everyone, self.cuts)
+
+    def of(self, partition: Partition) -> Iterator[Curve]:
+        members = dict(zip(partition.cells, partition.members(self.sample.row), strict=True))
+        shown = [c for c, rows in members.items() if c.named and len(rows)]
+        shown = [cell for cell in shown if not self.shield.hides(self.metric, cell.index)]
+        shown.sort(key=lambda cell: (cell is not partition.reference, -len(members[cell])))
+        reference = None
+        for cell in shown[:MAX_GROUPS]:
+            sample = self.sample.take(members[cell])
+            if self.scope.has_probability and sample.known.any():
+                yield from self._calibration(cell, sample)
+                yield self._decision(cell, sample)
+            rates = self._favorable_rates(sample)
+            if cell is partition.reference:
+                reference = rates
+            elif rates and reference:
+                yield self._threshold(cell, rates, reference)
+
+    def _curve(self, kind: str, cell: Cell, **points: object) -> Curve:
+        fields = {"kind": kind, "attribute": cell.attribute, "group": cell.group}
+        return Curve.model_validate(self.arm._asdict() | fields | points)
+
+    def _calibration(self, cell: Cell, sample: Sample) -> Iterator[Curve]:
+        count = np.clip(sample.people_in(sample.known) // max(_PEOPLE_A_BIN, self.min_cell), 1, 10)
+        edges = _quantiles(sample.score, np.arange(1, count) / count)
+        bins = np.searchsorted(edges, sample.score, "right").astype(np.int8)
+        points = []
+        for index in range(len(edges) + 1):
+            part = sample.take(np.flatnonzero((bins == index) & sample.known))
+            if len(part) and part.people_in(part.everyone) >= self.min_cell:
+                shares = part.shares(part.everyone)
+                observed = min(float(shares @ part.cases), 1.0)
+                points.append(
+                    (shares @ part.score, observed, *wilson(observed, _size(part, part.everyone)))
+                )
+        if points:
+            x, y, low, high = np.transpose(points).tolist()
+            yield self._curve("calibration", cell, x=x, y=y, low=low, high=high)
+
+    def _decision(self, cell: Cell, sample: Sample) -> Curve:
+        highest = float(np.clip(self.cuts[-1], 0.05, 0.9))
+        cuts = np.linspace(highest / 30, highest, 30)
+        true, false = (
+            _share_flagged(sample, sample.known, cuts, side)
+            for side in (sample.cases, sample.controls)
+        )
+        return self._curve(
+            "decision", cell, x=cuts.tolist(), y=(true - false * cuts / (1 - cuts)).tolist()
+        )
+
+    def _favorable_rates(self, sample: Sample) -> tuple[np.ndarray, float] | None:
+        among = sample.cases if self.scope.flag_is_benefit else sample.controls
+        among = among if self.scope.has_outcome else sample.everyone
+        if not among.any():
+            return None
+        flagged = _share_flagged(sample, among, self.cuts)
+        return flagged if self.scope.flag_is_benefit else 1 - flagged, _size(sample, among)
+
+    def _threshold(
+        self, cell: Cell, own: tuple[np.ndarray, float], reference: tuple[np.ndarray, float]
+    ) -> Curve:
+        bands = [
+            newcombe(a, own[1], b, reference[1]) for a, b in zip(own[0], reference[0], strict=True)
+        ]
+        low, high = np.transpose(bands).tolist()
+        gaps = (own[0] - reference[0]).tolist()
+        return self._curve(
+            "threshold",
+            cell,
+            metric=self.metric,
+            x=self.flagged.tolist(),
+            y=gaps,
+            low=low,
+            high=high,
+        )

@@ -1,0 +1,245 @@
+"""Chooses what page 1 says: the most serious gaps, each told once."""
+
+import math
+from collections import defaultdict
+from dataclasses import dataclass
+
+from auditgen.analysis.cells import Layout
+from auditgen.analysis.policy import Check
+from auditgen.analysis.sentences import Narrator, excludes_parity, is_significant
+from auditgen.catalog import METRICS
+from auditgen.results import ArmKey, Estimate, Finding, LimitResult, Verdict
+from auditgen.spec.settings import Limit
+from auditgen.text import INTERNAL, listing, plural, shorten
+
+MAX_FINDINGS = 5
+MAX_CHART_ROWS = 7
+# A gap of 10 in 100 ranks with a ratio of four-fifths.
+_DIFFERENCE_UNIT, _RATIO_UNIT = 0.1, math.log(1.25)
+
+
+@dataclass(frozen=True)
+class Candidate:
+    row: Estimate
+    limit: Limit | None = None
+    verdict: Verdict | None = None
+
+    @property
+    def tier(self) -> int:
+        """Outside a limit; a sure gap that no limit has cleared; an open question; the rest."""
+        if self.verdict == "outside":
+            return 0
+        if self.verdict == "within":
+            return 4
+        if is_significant(self.row):
+            return 1 if self.verdict else 2
+        return 3 if self.verdict else 5
+
+    @property
+    def size(self) -> float:
+        """How large the gap surely is, or else how large it seems."""
+        row, metric = self.row, METRICS[self.row.metric]
+        assert row.value is not None
+        if metric.kind == "level" and self.limit:
+            edges = self.limit.min, self.limit.max
+            beyond = [
+                sign * (row.value - edge)
+                for sign, edge in zip((-1, 1), edges, strict=True)
+                if edge is not None
+            ]
+            return max(beyond) / _DIFFERENCE_UNIT
+        assert row.low is not None and row.high is not None
+        sure = excludes_parity(row)
+        value = (row.low if row.value > metric.parity else row.high) if sure else row.value
+        size = (
+            abs(math.log(max(value, 1e-3))) / _RATIO_UNIT
+            if metric.ratio
+            else abs(value) / _DIFFERENCE_UNIT
+        )
+        return size if sure else size - 1e3
+
+    @property
+    def rank(self) -> tuple[int, float]:
+        return self.tier, -self.size
+
+    @property
+    def who(self) -> tuple[str, str, str]:
+        return self.row.outcome, self.row.attribute, self.row.group
+
+
+def rank_gaps(
+    estimates: list[Estimate],
+    checks: list[Check],
+    primary: set[ArmKey],
+    layout: Layout,
+    narrator: Narrator,
+) -> list[Candidate]:
+    """Every check against a limit, and the main gaps that have none; the most serious first."""
+    watched = (
+        ("eod", "di") if narrator.flag_is_benefit else ("eod", "di", "selection_ratio", "fpr_ratio")
+    )
+    named = {(cell.attribute, cell.group) for cell in layout.cells if cell.named}
+    candidates = [
+        Candidate(c.row, c.limit, c.verdict) for c in checks if c.verdict != "not_assessed"
+    ]
+    candidates += [
+        Candidate(row)
+        for row in estimates
+        if row.metric in watched and row.verdict is None and row.low is not None and not row.note
+        if row.arm in primary and (row.attribute, row.group) in named
+    ]
+    candidates = [c for c in candidates if c.row.group != c.row.reference or not c.row.group]
+    return sorted(candidates, key=lambda candidate: candidate.rank)
+
+
+def _topic(candidate: Candidate, narrator: Narrator) -> tuple[object, ...]:
+    """Gaps in one rate of one group are one topic, as a difference or as a ratio."""
+    reading = narrator.reading(candidate.row.metric, candidate.row.outcome)
+    return *candidate.who, reading.rate if reading else candidate.row.metric
+
+
+def choose(ranked: list[Candidate], layout: Layout, narrator: Narrator, room: int) -> list[Finding]:
+    by_topic = defaultdict(list)
+    for candidate in ranked:
+        by_topic[_topic(candidate, narrator)].append(candidate)
+    intersections = {p.name for p in layout.partitions if p.is_intersection}
+    leaders = [candidates[0] for candidates in by_topic.values()]
+    # An intersection repeats its groups' gaps, so only the worst one without a limit is told.
+    crossed = [c for c in leaders if c.row.attribute in intersections and not c.limit]
+    leaders = [c for c in leaders if c not in crossed] + [c for c in crossed[:1] if c.tier < 3]
+    told: set[tuple[str, str, str]] = set()
+    priority = {}
+    for candidate in leaders:
+        # Each group is heard once before any is heard again.
+        repeat = candidate.who in told and candidate.tier > 0
+        priority[id(candidate)] = (
+            candidate.tier >= 4,
+            repeat or candidate in crossed,
+            candidate.tier,
+            candidate.who in told,
+        )
+        told.add(candidate.who)
+    serious = [c for c in leaders if c.tier < 4 or is_significant(c.row)] or leaders[:2]
+    chosen = sorted(serious, key=lambda candidate: priority[id(candidate)])[:room]
+    findings = []
+    for candidate in sorted(chosen, key=lambda candidate: candidate.rank):
+        finding = narrator.finding(candidate.row, candidate.limit, candidate.verdict)
+        finding.text += _elsewhere(candidate, by_topic[_topic(candidate, narrator)], narrator)
+        findings.append(finding)
+    return findings
+
+
+def _elsewhere(worst: Candidate, topic: list[Candidate], narrator: Narrator) -> str:
+    peers = [c for c in topic if c.row.metric == worst.row.metric and c.limit is worst.limit]
+    if len(peers) < 2:
+        return ""
+    kinds = [
+        kind
+        for kind, values in (
+            ("models", {c.row.arm for c in peers}),
+            ("cohorts", {c.row.cohort for c in peers}),
+        )
+        if len(values) > 1
+    ]
+    text = f" It is the worst of {len(peers)} results across {' and '.join(kinds)}"
+    if worst.verdict == "outside":
+        return f"{text}, of which {sum(c.verdict == 'outside' for c in peers)} outside."
+    worse = narrator.is_worse_off(worst.row)
+    if worse is None or not is_significant(worst.row):
+        return f"{text}."
+    same = sum(is_significant(c.row) and narrator.is_worse_off(c.row) == worse for c in peers)
+    return f"{text}, of which {same} with a clear gap this way."
+
+
+def uniform_findings(
+    uniform: dict[tuple[ArmKey, str], bool], primary: set[ArmKey], narrator: Narrator
+) -> list[Finding]:
+    findings = []
+    for everyone in (True, False):
+        names = dict.fromkeys(
+            narrator.labels[arm] + ("" if cohort == INTERNAL else f" in “{cohort}”")
+            for (arm, cohort), flags in uniform.items()
+            if arm in primary and flags == everyone
+        )
+        if names:
+            who = "everyone" if everyone else "no one"
+            findings.append(
+                Finding(
+                    headline=f"{listing(names, most=3)} {'flags' if len(names) == 1 else 'flag'} {who}.",
+                    text="The scores are constant or tied, or the threshold lies beyond them all. "
+                    "Gaps then vanish by themselves, so they were not assessed.",
+                    verdict="not_assessed",
+                )
+            )
+    return findings
+
+
+def chart(
+    ranked: list[Candidate], limits: list[Limit], layout: Layout
+) -> tuple[list[str], list[Estimate]]:
+    """Up to two metrics, and the most serious rows, taken from each group in turn."""
+    intersections = {p.name for p in layout.partitions if p.is_intersection}
+    ranked = [c for c in ranked if c.limit or c.row.attribute not in intersections]
+    drawable = [c for c in ranked if c.row.low is not None]
+    limited = list(dict.fromkeys(c.row.metric for c in drawable if c.limit))
+    usual = [m for m in ("eod", "di") if any(c.row.metric == m for c in drawable)]
+    metrics = list(
+        dict.fromkeys([*sorted(limited[:2], key=[limit.metric for limit in limits].index), *usual])
+    )[:2]
+    by_group: dict[tuple[str, str, str], dict[object, Estimate]] = defaultdict(dict)
+    for candidate in (c for c in drawable if c.row.metric in metrics):
+        by_group[candidate.who].setdefault((candidate.row.arm, candidate.row.cohort), candidate.row)
+    turns = [
+        (turn, order, row)
+        for order, rows in enumerate(by_group.values())
+        for turn, row in enumerate(rows.values())
+    ]
+    chosen = sorted(turns, key=lambda entry: entry[:2])[:MAX_CHART_ROWS]
+    return metrics, [row for _, _, row in sorted(chosen, key=lambda entry: (entry[1], entry[0]))]
+
+
+def conclusion(
+    limits: list[LimitResult], ranked: list[Candidate], layout: Layout, narrator: Narrator
+) -> str:
+    statuses = [limit.status for limit in limits]
+    whole = "The declared limit" if len(limits) == 1 else f"All {len(limits)} declared limits"
+
+    def subject(status: Verdict) -> str:
+        count = statuses.count(status)
+        who = (
+            whole.replace("All 2", "Both")
+            if count == len(limits)
+            else f"{count} of {plural(len(limits), 'declared limit')}"
+        )
+        return f"{who} {'is' if count == 1 else 'are'}"
+
+    words: dict[Verdict, str] = {
+        "outside": "exceeded",
+        "inconclusive": "not settled by this data",
+        "not_assessed": "not fully assessed",
+        "within": "met",
+    }
+    parts = [f"{subject(status)} {word}." for status, word in words.items() if status in statuses]
+    parts = parts or ["No limits were declared, so nothing here passes or fails."]
+    single = {p.name for p in layout.without_intersections.partitions}
+    clear = [c for c in ranked if c.tier < 3 and narrator.is_clear(c.row, c.verdict)]
+    clear = [c for c in clear if narrator.is_worse_off(c.row) is not None]
+    clear = [c for c in clear if c.row.attribute in single] or clear
+    breaches = [c for c in clear if c.verdict == "outside"]
+    names = dict.fromkeys(
+        f"{shorten(c.row.group if narrator.is_worse_off(c.row) else c.row.reference, 40)} "
+        f"({shorten(c.row.attribute, 30)})"
+        for c in breaches or clear
+    )
+    if names:
+        parts.append(
+            f"{'Worse off beyond a limit' if breaches else 'Worse off on at least one measure'}: "
+            f"{listing(names, most=4)}."
+        )
+    elif not limits:
+        parts.append(
+            "No gap is statistically clear, which does not show that there is none."
+            if ranked
+            else "No gap could be assessed."
+        )
+    return " ".join(parts)

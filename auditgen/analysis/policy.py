@@ -1,0 +1,139 @@
+"""Adjusts p-values, and judges estimates against the declared limits."""
+
+import math
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import get_args
+
+from auditgen.analysis.cells import Layout
+from auditgen.catalog import METRICS
+from auditgen.data.labels import label_keys
+from auditgen.results import ArmKey, Estimate, Verdict
+from auditgen.spec.settings import Limit
+from auditgen.stats.testing import Correction, adjust
+
+# The worst comes first.
+VERDICTS: tuple[Verdict, ...] = get_args(Verdict)
+_MOST_DATA_NEEDED = 1000
+
+
+def adjust_p_values(estimates: Iterable[Estimate], correction: Correction) -> None:
+    """A family is one outcome, cohort, arm and metric. Hidden and undefined figures are in none."""
+    families = defaultdict(list)
+    for row in estimates:
+        if row.p_value is not None:
+            families[row.arm, row.cohort, row.metric].append((row, row.p_value))
+    for family in families.values():
+        for (row, _), p in zip(family, adjust([p for _, p in family], correction), strict=True):
+            row.p_adjusted = p
+
+
+@dataclass(frozen=True)
+class Check:
+    """One estimate of a primary arm against one limit."""
+
+    row: Estimate
+    limit: Limit
+    verdict: Verdict
+
+
+def _bounds(limit: Limit) -> tuple[float, float]:
+    return (
+        -math.inf if limit.min is None else limit.min,
+        math.inf if limit.max is None else limit.max,
+    )
+
+
+def judge(row: Estimate, limit: Limit) -> Verdict:
+    low, high = (row.value, row.value) if row.metric in ("size", "cases") else (row.low, row.high)
+    if low is None or high is None:
+        return "not_assessed"
+    least, most = _bounds(limit)
+    if least <= low and high <= most:
+        return "within"
+    return "outside" if high < least or low > most else "inconclusive"
+
+
+def data_needed(row: Estimate, limit: Limit) -> float | None:
+    """How many times this much data would settle the verdict, if the estimate held."""
+    assert row.value is not None and row.low is not None and row.high is not None
+    scale = math.log if METRICS[row.metric].ratio and row.low > 0 else float
+    multiples = []
+    straddled = [bound for bound in _bounds(limit) if row.low <= bound <= row.high]
+    for bound in straddled:
+        distance = scale(bound) - scale(row.value)
+        reach = scale(row.high if distance > 0 else row.low) - scale(row.value)
+        multiples.append((reach / distance) ** 2 if distance else math.inf)
+    multiple = max(multiples)
+    return multiple if multiple <= _MOST_DATA_NEEDED else None
+
+
+def apply_policy(
+    limits: list[Limit],
+    estimates: list[Estimate],
+    layout: Layout,
+    primary: set[ArmKey],
+    uniform: dict[tuple[ArmKey, str], bool],
+) -> list[list[Check]]:
+    """Sets each estimate's verdict. Gives, for each limit, the checks that decide its status."""
+    by_metric = defaultdict(list)
+    for row in estimates:
+        if not row.versus_model:
+            by_metric[row.metric].append(row)
+        if METRICS[row.metric].kind == "gap" and METRICS[row.metric].needs != "ranking":
+            everyone = uniform.get((row.arm, row.cohort))
+            if everyone is not None and row.metric != "prevalence_ratio" and not row.note:
+                row.note = f"the model flags {'everyone' if everyone else 'no one'}"
+    checks: list[list[Check]] = []
+    for limit in limits:
+        covered = _covered_cells(limit, layout)
+        checks.append([])
+        for row in by_metric[limit.metric]:
+            if (row.attribute, row.group) not in covered:
+                continue
+            vacuous = (
+                METRICS[row.metric].kind in ("gap", "change") and (row.arm, row.cohort) in uniform
+            )
+            verdict = "not_assessed" if vacuous else judge(row, limit)
+            if row.verdict is None or VERDICTS.index(verdict) < VERDICTS.index(row.verdict):
+                row.verdict = verdict
+                row.data_needed = data_needed(row, limit) if verdict == "inconclusive" else None
+            if row.arm in primary or row.metric == "odds_ratio":
+                checks[-1].append(Check(row, limit, verdict))
+    return checks
+
+
+def _covered_cells(limit: Limit, layout: Layout) -> set[tuple[str, str]]:
+    exempt = set(label_keys(limit.except_groups))
+    covered = {("", "")}
+    for partition in layout.partitions[1:]:
+        if (
+            partition.name in limit.attributes
+            if limit.attributes
+            else not partition.is_intersection
+        ):
+            covered |= {
+                (cell.attribute, cell.group)
+                for cell in partition.cells
+                if cell.named
+                and not (exempt and exempt.intersection(label_keys([cell.group, *cell.parts])))
+            }
+    return covered
+
+
+def tally(
+    limit: Limit, checks: list[Check], primary: set[ArmKey], layout: Layout
+) -> tuple[Verdict, dict[Verdict, int]]:
+    """A limit's status. An arm or an attribute with no figure for it counts as not assessed."""
+    counts = Counter(check.verdict for check in checks)
+    if limit.metric != "odds_ratio":
+        counts["not_assessed"] += len(primary - {check.row.arm for check in checks})
+    judged = {check.row.attribute for check in checks}
+    if checks and METRICS[limit.metric].kind != "level":
+        single = layout.without_intersections.partitions[1:]
+        alone = {p.name for p in single if sum(cell.named for cell in p.cells) < 2}
+        wanted = set(limit.attributes) if limit.attributes else alone
+        counts["not_assessed"] += len((wanted - judged) & (alone | set(layout.too_large)))
+    ordered = {verdict: counts[verdict] for verdict in VERDICTS if counts[verdict]}
+    return next(iter(ordered), "not_assessed"), ordered

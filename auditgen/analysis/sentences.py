@@ -1,0 +1,223 @@
+"""Puts one estimate into plain words, which state their own direction."""
+
+import math
+from dataclasses import dataclass
+
+from auditgen.catalog import METRICS, flips, in_direction, range_in_direction
+from auditgen.results import ArmKey, Estimate, EstimateIndex, Finding, Verdict
+from auditgen.spec.settings import Limit
+from auditgen.text import INTERNAL, shorten, two_figures
+
+_LABEL_WIDTH = 60
+
+
+def per_hundred(share: float) -> str:
+    """Whole people, but with a decimal where that would hide a small or near-total rate."""
+    count = abs(100 * share)
+    if 0 < count < 0.05:
+        return f"{count:.1g}"
+    return f"{count:.1f}".removesuffix(".0") if count < 9.95 or count > 99 else f"{count:.0f}"
+
+
+def more_or_fewer(gap: float) -> str:
+    return f"{per_hundred(gap)} {'more' if gap > 0 else 'fewer'}" if gap else "0"
+
+
+def gap_range(low: float, high: float) -> str:
+    if low * high <= 0:
+        return f"{more_or_fewer(low)} to {more_or_fewer(high)}"
+    near, far = sorted((low, high), key=abs)
+    return f"{per_hundred(near)} to {more_or_fewer(far)}"
+
+
+def ratio(value: float | None) -> str:
+    return "no upper bound" if value is None else f"{value:.2f}" if value >= 0.1 else f"{value:.2g}"
+
+
+def bounds(low: float | None, high: float | None) -> str:
+    if low is not None and high is not None:
+        return f"{low:.4g} to {high:.4g}"
+    return f"at most {high:.4g}" if low is None else f"at least {low:.4g}"
+
+
+def excludes_parity(row: Estimate) -> bool:
+    parity = METRICS[row.metric].parity
+    return row.low is not None and row.high is not None and not row.low <= parity <= row.high
+
+
+def is_significant(row: Estimate) -> bool:
+    return row.p_adjusted is not None and row.p_adjusted < 0.05
+
+
+@dataclass(frozen=True)
+class Reading:
+    """How a gap is told: which rate, among whom, and whether its sign must turn."""
+
+    rate: str
+    among: str
+    verb: str
+    # The words speak of one minus the stored rate.
+    complement: bool = False
+    # The words speak of flags where the stored gap speaks of their absence.
+    turned: bool = False
+
+
+@dataclass(frozen=True)
+class Narrator:
+    index: EstimateIndex
+    flag_is_benefit: bool
+    flipped: bool
+    outcomes: dict[str, str]
+    labels: dict[ArmKey, str]
+    several_cohorts: bool
+
+    def reading(self, metric: str, outcome: str) -> Reading | None:
+        event = self.outcomes.get(outcome, "")
+        cases = Reading("tpr", f" who had {event}", "flagged")
+        controls = Reading("fpr", f" who did not have {event}", "wrongly flagged")
+        flags = Reading("selection_rate", "", "flagged")
+        benefit = self.flag_is_benefit
+        favored = (
+            flags if benefit else Reading("selection_rate", "", "did not flag", complement=True)
+        )
+        return {
+            "eod": cases if benefit else Reading("fpr", controls.among, controls.verb, turned=True),
+            "tpr_gap": cases,
+            "fpr_gap": controls,
+            "fpr_ratio": controls,
+            "selection_ratio": flags,
+            "di": favored,
+            "spd": favored,
+            "impact_ratio": favored,
+        }.get(metric)
+
+    def is_worse_off(self, row: Estimate) -> bool | None:
+        """Whether the group, rather than its reference, has less of the favorable prediction."""
+        if row.value is None or self.reading(row.metric, row.outcome) is None:
+            return None
+        below = row.value < METRICS[row.metric].parity
+        counts_flags = row.metric in ("tpr_gap", "fpr_gap", "fpr_ratio", "selection_ratio")
+        return below == self.flag_is_benefit if counts_flags else below
+
+    def model(self, row: Estimate) -> str:
+        return shorten(self.labels.get(row.arm, ""), _LABEL_WIDTH)
+
+    def where(self, row: Estimate) -> str:
+        if row.cohort == INTERNAL:
+            return "In the internal cohort: " if self.several_cohorts else ""
+        return f"In the cohort “{shorten(row.cohort, _LABEL_WIDTH)}”: "
+
+    def finding(self, row: Estimate, limit: Limit | None, verdict: Verdict | None) -> Finding:
+        reading = self.reading(row.metric, row.outcome)
+        text = self._told(row, reading) if reading else None
+        if text is None:
+            text, reading = self._stated(row), None
+        if limit and verdict:
+            text += f" {self._verdict(row, limit, verdict, reading)}"
+        elif not is_significant(row):
+            text += " The data neither shows a gap nor rules one out."
+        where = self.where(row)
+        text = where + text[0].lower() + text[1:] if where and reading else where + text
+        return Finding(headline=self._headline(row, verdict), text=text, verdict=verdict)
+
+    def _headline(self, row: Estimate, verdict: Verdict | None) -> str:
+        group, reference = (shorten(name, _LABEL_WIDTH) for name in (row.group, row.reference))
+        attribute = shorten(row.attribute, _LABEL_WIDTH)
+        worse = self.is_worse_off(row)
+        if worse is None:
+            who = f"{group} ({attribute})" if group else "everyone"
+            return f"{METRICS[row.metric].label} for {who}."
+        if not self.is_clear(row, verdict):
+            return (
+                f"{group} against {reference} ({attribute}): "
+                f"{'within the limit' if verdict == 'within' else 'not settled'}."
+            )
+        first, second = (group, reference) if worse else (reference, group)
+        return f"{first} is worse off than {second} ({attribute})."
+
+    def is_clear(self, row: Estimate, verdict: Verdict | None) -> bool:
+        sure = is_significant(row) or verdict == "outside" or row.metric == "impact_ratio"
+        return sure and excludes_parity(row)
+
+    def _told(self, row: Estimate, reading: Reading) -> str | None:
+        rows = [self.index.beside(row, reading.rate, group) for group in (row.group, row.reference)]
+        values = [own.value for own in rows if own and own.value is not None]
+        if len(values) < 2 or row.value is None or row.low is None or row.high is None:
+            return None
+        own, other = (per_hundred(1 - value if reading.complement else value) for value in values)
+        group, reference = (shorten(name, _LABEL_WIDTH) for name in (row.group, row.reference))
+        text = (
+            f"Of 100 people in the {group} group{reading.among}, {self.model(row)} {reading.verb} "
+            f"{own}; in the {reference} group, {other}. "
+        )
+        if not METRICS[row.metric].ratio:
+            sign = -1 if reading.turned else 1
+            gap, span = sign * row.value, gap_range(*sorted((sign * row.low, sign * row.high)))
+            agrees = math.isclose(abs(float(own) - float(other)), float(per_hundred(gap)))
+            size = more_or_fewer(gap) if gap else "no difference"
+            return (
+                text
+                + f"That is {size}{'' if agrees else ' before rounding'} (95% interval: {span})."
+            )
+        value = in_direction(row.metric, row.value, self.flipped)
+        low, high = range_in_direction(row.metric, row.low, row.high, self.flipped)
+        whose = f"The {reference} group’s rate is" if flips(row.metric, self.flipped) else "That is"
+        size = "infinitely many" if value is None else ratio(value)
+        text += f"{whose} {size} times as high (95% interval: {ratio(low)} to {ratio(high)})"
+        perfect = self.index.beside(row, "prevalence_ratio") if row.metric == "di" else None
+        if perfect and (ideal := in_direction("di", perfect.value, self.flipped)) is not None:
+            text += f"; a model that made no errors would give {ratio(ideal)}"
+        return text + "."
+
+    def _stated(self, row: Estimate) -> str:
+        value = in_direction(row.metric, row.value, self.flipped)
+        low, high = range_in_direction(row.metric, row.low, row.high, self.flipped)
+        against = f" against {shorten(row.reference, _LABEL_WIDTH)}" if row.reference else ""
+        if flips(row.metric, self.flipped):
+            against = f" for {shorten(row.reference, _LABEL_WIDTH)} against this group"
+        subject = f"{self.model(row)} gives" if row.model else "The data gives"
+        if row.metric in ("size", "cases"):
+            return f"{subject} {row.value:,.0f}."
+        number, start, end = ("no bound" if v is None else f"{v:.3g}" for v in (value, low, high))
+        return f"{subject} {number}{against} (95% interval: {start} to {end})."
+
+    def limit_words(self, limit: Limit, reading: Reading | None) -> str:
+        if reading is None or METRICS[limit.metric].ratio:
+            return bounds(*range_in_direction(limit.metric, limit.min, limit.max, self.flipped))
+        low, high = range_in_direction(limit.metric, limit.min, limit.max, reading.turned)
+        if low is not None and high is not None:
+            return f"{100 * high:.4g} either way" if low == -high else gap_range(low, high)
+        bound = high if low is None else low
+        assert bound is not None
+        allows_parity = bound >= 0 if low is None else bound <= 0
+        return (
+            f"{'at most' if allows_parity else 'at least'} {100 * abs(bound):.4g} "
+            f"{'more' if bound > 0 or (bound == 0 and low is None) else 'fewer'}"
+        )
+
+    def _verdict(
+        self, row: Estimate, limit: Limit, verdict: Verdict, reading: Reading | None
+    ) -> str:
+        words = self.limit_words(limit, reading)
+        if verdict != "inconclusive":
+            return f"This is {verdict} the limit ({words})."
+        text = f"The data cannot tell whether this is within the limit ({words})"
+        if row.data_needed is None:
+            return f"{text}, and it is too near the limit for more data to settle soon."
+        if not row.n:
+            return f"{text}; about {two_figures(row.data_needed)} times as much data would."
+        unit = {"tpr": "cases", "fpr": "non-cases"}.get(reading.rate if reading else "", "people")
+        more = two_figures(max(math.ceil(row.n * (row.data_needed - 1)), 1))
+        return f"{text}; about {more} more {unit} in this group, and others in proportion, would."
+
+    def describe_limit(self, limit: Limit) -> str:
+        """Such as 'Gap in cases flagged, per 100: 10 either way'."""
+        reading = self.reading(limit.metric, "")
+        if reading is None:
+            return f"{METRICS[limit.metric].label}: {self.limit_words(limit, None)}"
+        what = {"tpr": "cases flagged", "fpr": "non-cases wrongly flagged"}.get(
+            reading.rate, "people not flagged" if reading.complement else "people flagged"
+        )
+        if METRICS[limit.metric].ratio:
+            return f"Ratio of the shares of {what}: {self.limit_words(limit, reading)}"
+        return f"Gap in {what}, per 100: {self.limit_words(limit, reading)}"

@@ -1,0 +1,410 @@
+"""The results of an audit: all that the report shows, and the format of `results.json`.
+
+Gaps are always stored group against reference. Nothing here describes a single person.
+"""
+
+import json
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, Literal, NamedTuple
+
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError
+
+from auditgen.catalog import METRICS
+from auditgen.errors import InputError
+from auditgen.text import NO_MITIGATION
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+FORMAT_VERSION = 1
+HIDDEN = "hidden for privacy"
+CSV_COLUMNS = (
+    *("outcome", "cohort", "model", "features", "mitigation", "target", "attribute", "group"),
+    *("reference", "versus_model", "versus_features", "metric"),
+    *("value", "low", "high", "n", "p_value", "p_adjusted", "verdict", "note"),
+)
+KEY_COLUMNS = CSV_COLUMNS[: CSV_COLUMNS.index("metric") + 1]
+Verdict = Literal["outside", "inconclusive", "not_assessed", "within"]
+Effect = Literal["shrank", "overshot", "grew", "unclear"]
+
+
+def _known_metric(name: str) -> str:
+    if name not in METRICS:
+        raise ValueError(f"{name!r} is not a metric")
+    return name
+
+
+MetricName = Annotated[str, AfterValidator(_known_metric)]
+
+
+class Record(BaseModel):
+    model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
+
+
+class ArmKey(NamedTuple):
+    outcome: str
+    model: str
+    features: str
+    mitigation: str
+    target: str
+
+    @property
+    def baseline(self) -> "ArmKey":
+        return self._replace(mitigation=NO_MITIGATION, target="")
+
+
+class OfArm(Record):
+    outcome: str = ""
+    model: str = ""
+    features: str = ""
+    mitigation: str = NO_MITIGATION
+    target: str = ""
+
+    @property
+    def arm(self) -> ArmKey:
+        return ArmKey(self.outcome, self.model, self.features, self.mitigation, self.target)
+
+
+class Spread(Record):
+    """A figure over the splits. The range is left out where one split's group is too small."""
+
+    mean: float
+    sd: float
+    min: float | None = None
+    max: float | None = None
+
+
+class Estimate(OfArm):
+    """One row of `metrics.csv`, and what the report adds to it."""
+
+    cohort: str
+    attribute: str = ""
+    group: str = ""
+    reference: str = ""
+    versus_model: str = ""
+    versus_features: str = ""
+    metric: MetricName
+    value: float | None = None
+    low: float | None = None
+    high: float | None = None
+    n: int | None = None
+    p_value: float | None = None
+    p_adjusted: float | None = None
+    verdict: Verdict | None = None
+    note: str | None = None
+    spread: Spread | None = None
+    # For a ratio: the spread of reference over group, which is not the inverse of `spread`.
+    inverse_spread: Spread | None = None
+    # For a change: what happened to the gap.
+    effect: Effect | None = None
+    # For an inconclusive verdict: how many times this much data would settle it.
+    data_needed: float | None = None
+
+    @property
+    def hidden(self) -> bool:
+        return self.value is None and self.note == HIDDEN
+
+
+class EstimateIndex:
+    """Finds an arm's own estimates, as opposed to its comparisons with other models."""
+
+    def __init__(self, estimates: list[Estimate]) -> None:
+        self._rows = {
+            (row.arm, row.cohort, row.metric, row.attribute, row.group): row
+            for row in estimates
+            if not row.versus_model
+        }
+
+    def get(
+        self, arm: ArmKey, cohort: str, metric: str, attribute: str = "", group: str = ""
+    ) -> Estimate | None:
+        return self._rows.get((arm, cohort, metric, attribute, group))
+
+    def beside(self, row: Estimate, metric: str, group: str | None = None) -> Estimate | None:
+        """Another metric of the same arm, cohort and group, or of another group."""
+        return self.get(row.arm, row.cohort, metric, row.attribute, group or row.group)
+
+
+class ArmResult(OfArm):
+    label: str
+    type: str
+    mitigation_type: str = ""
+    trained: bool
+    probability: bool
+    primary: bool
+    # One of the few arms whose curves and group tables the report prints.
+    featured: bool
+    threshold_rule: str
+    # One for each split, on the user's own scale.
+    thresholds: list[float]
+    # Only the settings that were searched, for each split.
+    chosen_settings: list[dict[str, Any]] = []
+    settings: dict[str, Any] = {}
+    # The attributes that it reads, and the columns that carry them; None where that is unknown.
+    reads: dict[str, list[str]] | None = None
+    importance_measure: str = ""
+    top_features: list[tuple[str, float]] = []
+    attribute_ranks: dict[str, int] = {}
+    notes: list[str] = []
+
+
+class AttributeResult(Record):
+    name: str
+    groups: list[str]
+    reference: str | None = None
+    trait: str | None = None
+    intersection: bool = False
+
+
+class OutcomeResult(Record):
+    name: str
+    label: str
+
+
+class FlowStep(Record):
+    """Counts of rows. None is a count hidden for privacy."""
+
+    label: str
+    removed: int | None
+    remaining: int
+    rounded: bool = False
+    removed_rounded: bool = False
+
+
+class GroupCount(Record):
+    attribute: str = ""
+    group: str = ""
+    count: int | None = None
+
+
+class LeftOut(Record):
+    """Rows of a cohort that some figures leave out, or that a model treated specially."""
+
+    reason: str
+    counts: list[GroupCount]
+
+
+class CohortResult(Record):
+    name: str
+    source: str
+    flow: list[FlowStep]
+    left_out: list[LeftOut]
+
+
+class Characteristic(Record):
+    """One variable in one group, against the reference group or else the internal cohort."""
+
+    cohort: str
+    attribute: str = ""
+    group: str = ""
+    name: str
+    kind: Literal["size", "mean", "share"]
+    value: float | None = None
+    sd: float | None = None
+    count: int | None = None
+    missing: float | None = None
+    standardized_difference: float | None = None
+    p_value: float | None = None
+    p_adjusted: float | None = None
+    hidden: bool = False
+    missing_hidden: bool = False
+
+
+class Curve(OfArm):
+    kind: Literal["calibration", "decision", "threshold"]
+    attribute: str
+    group: str
+    metric: str = ""
+    x: list[float]
+    y: list[float]
+    low: list[float] = []
+    high: list[float] = []
+
+
+class TopRiskGroup(OfArm):
+    cohort: str
+    attribute: str = ""
+    group: str = ""
+    count: int | None = None
+    share: float | None = None
+    entered: int | None = None
+    left: int | None = None
+    # Each variable's mean or share among this group's members of the top.
+    profile: dict[str, float | None] = {}
+
+
+class Proxy(Record):
+    attribute: str
+    group: str
+    reference: str
+    auroc: float
+    low: float | None = None
+    high: float | None = None
+    features: list[tuple[str, float]]
+
+
+class TTest(OfArm):
+    """The CVD study's test over splits: against parity, or paired with the baseline."""
+
+    attribute: str
+    group: str
+    metric: MetricName
+    paired: bool
+    privileged_first: bool
+    mean: float
+    t: float
+    p_value: float
+    p_adjusted: float | None = None
+
+
+class LimitResult(Record):
+    metric: MetricName
+    min: float | None = None
+    max: float | None = None
+    attributes: list[str] | None = None
+    except_groups: list[str] = []
+    reason: str | None = None
+    plain_words: str
+    status: Verdict
+    counts: dict[Verdict, int]
+
+
+class Finding(Record):
+    headline: str
+    text: str
+    verdict: Verdict | None = None
+
+
+class Summary(Record):
+    """Page 1."""
+
+    conclusion: str
+    findings: list[Finding]
+    cautions: list[str]
+    mitigations: list[str]
+    not_assessed: list[str]
+    chart_metrics: list[MetricName]
+    chart_rows: list[Estimate]
+
+
+class Protocol(Record):
+    flag_is_benefit: bool
+    splits: int
+    fractions: tuple[float, float, float]
+    tuning_folds: int
+    tuning_draws: int
+    privileged_first: bool
+    correction: str
+    seed: int
+    weighted: bool
+    by_person: bool
+    min_cell: int
+    strict: bool
+    feature_sets: dict[str, list[str]]
+    impute_by: list[str]
+    impute_zero: list[str]
+    adjust_for: list[str]
+    top_share: float | None = None
+    exclude_under_2_percent: str | None = None
+
+
+class Presentation(Record):
+    frameworks: list[str]
+    page_size: Literal["a4", "letter"]
+    # The organization's own templates by name, and its logo as a data URL.
+    templates: dict[str, str] = {}
+    logo: str | None = Field(None, pattern=r"^data:image/[a-z+]+;base64,[A-Za-z0-9+/=]*$")
+
+
+class Provenance(Record):
+    created: str
+    versions: dict[str, str]
+    command: str
+    spec_name: str
+    spec_sha256: str
+    file_sha256: dict[str, str]
+    # Without absolute paths or ids.
+    spec: dict[str, Any]
+
+
+class Results(Record):
+    """One audit. `metrics` gives its estimates as a DataFrame."""
+
+    format: Literal["auditgen-results"]
+    format_version: Literal[1]
+    title: str
+    about: dict[str, str]
+    simulated: bool
+    summary: Summary
+    limits: list[LimitResult]
+    protocol: Protocol
+    outcomes: list[OutcomeResult]
+    attributes: list[AttributeResult]
+    cohorts: list[CohortResult]
+    arms: list[ArmResult]
+    notes: list[str]
+    limitations: list[str]
+    characteristics: list[Characteristic]
+    curves: list[Curve]
+    top_risk: list[TopRiskGroup]
+    proxies: list[Proxy]
+    t_tests: list[TTest]
+    presentation: Presentation
+    provenance: Provenance
+    estimates: list[Estimate]
+
+    @property
+    def metrics(self) -> "pd.DataFrame":
+        """The rows and columns of `metrics.csv`."""
+        import pandas as pd
+
+        columns = {name: [getattr(row, name) for row in self.estimates] for name in CSV_COLUMNS}
+        numbers = dict.fromkeys(("value", "low", "high", "p_value", "p_adjusted"), "float64")
+        frame = pd.DataFrame(columns).astype({**numbers, "n": "Int64"})
+        return frame.fillna({"verdict": "", "note": ""})
+
+    @property
+    def passes_gate(self) -> bool:
+        """Whether there are limits, and every one is `within` for the primary arms."""
+        return bool(self.limits) and all(limit.status == "within" for limit in self.limits)
+
+    def to_json(self) -> str:
+        return self.model_dump_json(exclude_defaults=True) + "\n"
+
+    def __str__(self) -> str:
+        summary = self.summary
+        lines = [self.title + (" (simulated data)" if self.simulated else ""), summary.conclusion]
+        lines += [f"- {finding.headline} {finding.text}" for finding in summary.findings]
+        lines += [f"Caution: {text}" for text in summary.cautions]
+        lines += [f"Mitigation: {text}" for text in summary.mitigations]
+        lines += [f"Not assessed: {text}" for text in summary.not_assessed]
+        return "\n".join(lines)
+
+    __repr__ = __str__
+
+    def _repr_html_(self) -> str:
+        from html import escape
+
+        return "".join(f"<p>{escape(line)}</p>" for line in str(self).splitlines())
+
+
+def load_results(path: str | PathLike[str]) -> Results:
+    """Open a `results.json`."""
+    try:
+        document = json.loads(Path(path).read_bytes())
+    except OSError as error:
+        raise InputError(f"{path}: cannot be read ({error.strerror}). Check the path.") from None
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"{path}: this is not JSON ({error}). Give a results.json.") from None
+    version = document.get("format_version") if isinstance(document, dict) else None
+    if isinstance(version, int) and version > FORMAT_VERSION:
+        raise InputError(f"{path}: a newer auditgen wrote this (format {version}). Upgrade.")
+    try:
+        return Results.model_validate(document)
+    except ValidationError as error:
+        fault = error.errors()[0]
+        place = ".".join(map(str, fault["loc"]))
+        raise InputError(
+            f"{path} ({place}): {fault['msg']}. Give a results.json as auditgen wrote it."
+        ) from None
