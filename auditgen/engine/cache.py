@@ -11,18 +11,19 @@ import logging
 import os
 import sys
 import time
+import uuid
+from collections.abc import Iterator
 from contextlib import suppress
 from functools import cache
 from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
-from tempfile import NamedTemporaryFile
 from typing import Any
 
 import numpy as np
 from platformdirs import user_cache_path
 
 from auditgen.engine.tasks import Arrays
-from auditgen.errors import InputError
+from auditgen.errors import AuditError, InputError
 
 DEFAULT_MAX_MEGABYTES = 2000
 _FITTING_CODE = ("engine", "models", "mitigations", "stats", "data")
@@ -48,13 +49,15 @@ def source_digest() -> str:
 
 
 @cache
-def _environment() -> list[Any]:
-    return [source_digest(), sys.version_info[:2], installed_versions(_LIBRARIES)]
+def environment() -> dict[str, str]:
+    """The version of everything that can change a fit."""
+    python = f"{sys.version_info.major}.{sys.version_info.minor}"
+    return {"auditgen": source_digest()[:16], "python": python, **installed_versions(_LIBRARIES)}
 
 
 def key_of(identity: list[Any]) -> str:
     return hashlib.sha256(
-        json.dumps([_environment(), identity], sort_keys=True).encode()
+        json.dumps([environment(), identity], sort_keys=True).encode()
     ).hexdigest()
 
 
@@ -66,18 +69,21 @@ class FitCache:
         if not megabytes.isdecimal():
             raise InputError(f"AUDITGEN_CACHE_MB is {megabytes!r}. Set it to a whole number.")
         self.max_bytes = int(megabytes) * 10**6
-        self._writable = True
+        self._failed: set[str] = set()
         self._written = 0
 
     def load(self, key: str) -> Arrays | None:
         path = self.folder / f"{key}.fit"
         try:
             content = path.read_bytes()
-        except OSError:
+        except (FileNotFoundError, NotADirectoryError):
+            return None
+        except OSError as error:
+            self._warn_once("read", error)
             return None
         if content[:32] == _checksum(key, content[32:]):
             with suppress(OSError):
-                path.touch()  # The least recently used go first; a read-only cache still answers.
+                os.utime(path)  # The least recently used go first; a read-only cache still answers.
             with (
                 suppress(ValueError),
                 np.load(io.BytesIO(content[32:]), allow_pickle=False) as arrays,
@@ -87,30 +93,49 @@ class FitCache:
         return None
 
     def store(self, key: str, arrays: Arrays) -> None:
-        if not self._writable:
+        if "written" in self._failed:
             return
         buffer = io.BytesIO()
         np.savez(buffer, **arrays)  # type: ignore[arg-type]
+        content = buffer.getvalue()
+        # Another run sees either the whole entry or none.
+        part = self.folder / f"{uuid.uuid4().hex}.part"
         try:
             self.folder.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
             self.folder.mkdir(mode=0o700, exist_ok=True)
-            # Another run sees either the whole entry or none.
-            with NamedTemporaryFile(dir=self.folder, suffix=".part", delete=False) as file:
-                self._written += file.write(_checksum(key, buffer.getvalue()) + buffer.getvalue())
-            Path(file.name).replace(self.folder / f"{key}.fit")
+            part.touch(mode=0o600)
+            self._written += part.write_bytes(_checksum(key, content) + content)
+            part.replace(self.folder / f"{key}.fit")
         except OSError as error:
-            self._writable = False
-            log.warning(
-                "The cache in %s cannot be written (%s). Going on without it.",
-                self.folder,
-                error.strerror,
-            )
+            self._warn_once("written", error)
+            with suppress(OSError):  # It may never have been made.
+                part.unlink()
         if self._written > self.max_bytes / 10:
             self.trim()
 
     def trim(self) -> None:
         """Removes the least recently used entries that are past the cap."""
         self._written = 0
+        try:
+            for path in self._past_the_cap():
+                path.unlink(missing_ok=True)
+        except OSError as error:
+            self._warn_once("trimmed", error)
+
+    def clear(self) -> int:
+        """Removes every entry, and says how many there were."""
+        files = self._files()
+        try:
+            for path in files:
+                path.unlink(missing_ok=True)
+        except OSError as error:
+            raise AuditError(
+                f"The cache in {self.folder} cannot be emptied ({error.strerror}). "
+                "Check its permissions."
+            ) from error
+        return len(files)
+
+    def _past_the_cap(self) -> Iterator[Path]:
         entries = []
         for path in self._files():
             with suppress(FileNotFoundError):  # Another run may trim at the same time.
@@ -121,14 +146,17 @@ class FitCache:
             total += size
             abandoned = time.time() - used > _ABANDONED_AFTER_SECONDS
             if total > self.max_bytes if path.suffix == ".fit" else abandoned:
-                with suppress(FileNotFoundError, PermissionError):  # Windows: open in another run.
-                    path.unlink()
+                yield path
 
-    def clear(self) -> int:
-        files = self._files()
-        for path in files:
-            path.unlink(missing_ok=True)
-        return len(files)
+    def _warn_once(self, action: str, error: OSError) -> None:
+        if action not in self._failed:
+            self._failed.add(action)
+            log.warning(
+                "The cache in %s cannot be %s (%s). Going on; AUDITGEN_CACHE_DIR moves it.",
+                self.folder,
+                action,
+                error.strerror,
+            )
 
     def _files(self) -> list[Path]:
         return [*self.folder.glob("*.fit"), *self.folder.glob("*.part")]

@@ -7,9 +7,9 @@ from concurrent.futures import CancelledError
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
-from threadpoolctl import threadpool_limits
+from threadpoolctl import ThreadpoolController
 
-from auditgen.engine.cache import source_digest
+from auditgen.engine.cache import environment
 from auditgen.engine.execution import Runner
 from auditgen.engine.tasks import Arrays, Task
 from auditgen.engine.workspace import Workspace
@@ -31,16 +31,42 @@ class _Holder(distributed.WorkerPlugin):
     def __init__(self, workspace: Workspace) -> None:
         self.workspace = workspace
 
+    def setup(self, worker: Any) -> None:
+        # Nearly every run needs it, and its thread pools must be loaded to be listed.
+        import xgboost  # noqa: F401
+
+        self.libraries = ThreadpoolController()
+
     def teardown(self, worker: Any) -> None:
         self.workspace.cancelled.set()
+        self.workspace.release()
 
 
-def _run_on_worker(task: Task, holder: str, source: str) -> Arrays:
-    if source != source_digest():
-        raise AuditError("A worker has another version of auditgen. Install the same one on all.")
+class _Janitor(distributed.SchedulerPlugin):
+    """Takes the rows off the cluster when their client leaves, even if it was killed."""
+
+    def __init__(self, client: str, holder: str) -> None:
+        self.client, self.holder = client, holder
+
+    def remove_client(self, scheduler: Any, client: str) -> None:
+        if client == self.client:
+            scheduler.remove_plugin(self.holder)
+            if self.holder in scheduler.worker_plugins:
+                scheduler.loop.add_callback(scheduler.unregister_worker_plugin, None, self.holder)
+
+
+def _run_on_worker(task: Task, holder: str, wanted: dict[str, str]) -> Arrays:
+    for name, own in environment().items():
+        # A build tag such as +cpu names the same release.
+        if own.partition("+")[0] != wanted.get(name, own).partition("+")[0]:
+            raise AuditError(
+                f"A worker has another version of {name} ({own}, not {wanted[name]}), so its "
+                "fits could differ. Install the same one everywhere."
+            )
+    plugin = distributed.get_worker().plugins[holder]
     # Never restored: another task in this process may be relying on it.
-    threadpool_limits(1)
-    return task.run(distributed.get_worker().plugins[holder].workspace)
+    plugin.libraries.limit(limits=1)
+    return task.run(plugin.workspace)
 
 
 @contextmanager
@@ -52,22 +78,36 @@ def cluster_runner(workspace: Workspace, address: str) -> Iterator[Runner]:
             f"No Dask scheduler answers at {address} ({error}). Start one with `dask scheduler`."
         ) from error
     holder = f"auditgen-{uuid.uuid4().hex}"
-    with client:
-        try:
-            try:
+    sent = False
+
+    def run(tasks: Sequence[Task]) -> Generator[tuple[int, Arrays], None, None]:
+        nonlocal sent
+        with _explained(address):
+            # A run that the cache answers in full sends no rows.
+            if not sent:
+                client.register_plugin(_Janitor(client.id, holder), name=holder)
                 client.register_plugin(_Holder(workspace), name=holder)
-                yield lambda tasks: _results(client, tasks, holder)
-            finally:
-                if client.status == "running":
-                    client.unregister_worker_plugin(holder)
-        except ImportError as error:
-            raise AuditError(f"A worker lacks a library ({error}). Install it there.") from error
-        except distributed.KilledWorker as error:
-            raise AuditError(
-                f"Workers keep dying on one fit, most likely for lack of memory. {_RESUME}"
-            ) from error
-        except (OSError, CancelledError) as error:
-            raise AuditError(f"The scheduler at {address} was lost ({error}). {_RESUME}") from error
+                sent = True
+            yield from _results(client, tasks, holder)
+
+    with client:
+        yield run
+
+
+@contextmanager
+def _explained(address: str) -> Iterator[None]:
+    try:
+        yield
+    except ImportError as error:
+        raise AuditError(
+            f"The cluster lacks a library ({error}). Install it on the scheduler and each worker."
+        ) from error
+    except distributed.KilledWorker as error:
+        raise AuditError(
+            f"Workers keep dying on one fit, most likely for lack of memory. {_RESUME}"
+        ) from error
+    except (OSError, CancelledError) as error:
+        raise AuditError(f"The scheduler at {address} was lost ({error}). {_RESUME}") from error
 
 
 def _results(
@@ -75,7 +115,7 @@ def _results(
 ) -> Generator[tuple[int, Arrays], None, None]:
     pending = {
         client.submit(
-            _run_on_worker, task, holder, source_digest(), pure=False, priority=-index
+            _run_on_worker, task, holder, environment(), pure=False, priority=-index
         ): index
         for index, task in enumerate(tasks)
     }

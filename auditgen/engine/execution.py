@@ -2,12 +2,13 @@
 
 import os
 from collections.abc import Callable, Generator, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor, as_completed
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import AbstractContextManager, closing, contextmanager
 from dataclasses import dataclass, field
+from queue import Empty, SimpleQueue
 from typing import TypeVar
 
-from threadpoolctl import threadpool_limits
+from threadpoolctl import ThreadpoolController
 
 from auditgen.engine.cache import FitCache, key_of
 from auditgen.engine.tasks import Arrays, Task
@@ -33,15 +34,26 @@ def in_threads(
     Each library is held to one thread of its own, which also makes results the same for any
     number of jobs.
     """
+    # Libraries are listed here, as doing so while another thread loads one can deadlock.
+    libraries = ThreadpoolController()
+    openmp = libraries.select(user_api="openmp")
 
     def limit_this_thread() -> None:
-        threadpool_limits(1, "openmp")
+        openmp.limit(limits=1)
 
     pool = ThreadPoolExecutor(jobs, initializer=limit_this_thread)
+    finished: SimpleQueue[Future[R]] = SimpleQueue()
     try:
-        with threadpool_limits(1):
+        with libraries.limit(limits=1):
             futures = {pool.submit(work, item): index for index, item in enumerate(items)}
-            for future in as_completed(futures):
+            for future in futures:
+                future.add_done_callback(finished.put)
+            while futures:
+                try:
+                    # On Windows, Ctrl-C cannot end a wait that has no timeout.
+                    future = finished.get(timeout=0.2)
+                except Empty:
+                    continue
                 yield futures.pop(future), future.result()
     finally:
         pool.shutdown(wait=False, cancel_futures=True)

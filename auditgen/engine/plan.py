@@ -43,7 +43,7 @@ class Plan:
 
     @property
     def trained_arms(self) -> list[Arm]:
-        return [arm for arm in self.arms if arm.model.name not in self.fixed]
+        return [arm for arm in self.arms if arm.model.trained]
 
     def candidates(self, model: Model, split: int) -> list[Settings]:
         """The settings to choose from: one, unless the model has a `search`."""
@@ -110,16 +110,18 @@ def _check_learner(spec: Spec, model: Model) -> None:
             "This estimator takes no `sample_weight`, which `data.weight` and `reweighing` need. "
             "Use one that does, or keep it out of the mitigation with `models`."
         )
-    if learner.raw_columns and any(getattr(m, "method", None) == "smote" for m in mitigations):
+    if learner.raw_columns and any(map(_uses_smote, mitigations)):
         raise InputError("SMOTE makes encoded rows. Use `method: duplicate` with this estimator.")
+
+
+def _uses_smote(mitigation: object) -> bool:
+    return getattr(mitigation, "method", None) == "smote"
 
 
 def _score(scorer: Scorer, name: str, dataset: Dataset) -> FixedModel:
     inputs: dict[str, Column] = dict(dataset.inputs[name])
-    columns = [need.column for need in scorer.needs.values()]
     for feature in dataset.feature_sets.get(scorer.feature_set, ()):
         inputs[feature] = dataset.features[feature]
-        columns.append(feature)
     for cohort in dataset.cohorts:
         try:
             scorer.check({role: column[cohort.rows] for role, column in inputs.items()})
@@ -128,15 +130,16 @@ def _score(scorer: Scorer, name: str, dataset: Dataset) -> FixedModel:
     scores = scorer.score(inputs)
     if np.isnan(scores.values[dataset.internal.rows]).all():
         raise InputError(f"{name} can judge no row: each has {scores.why_missing}. Check the data.")
-    return FixedModel(scores, scorer.reversed, columns if scorer.transparent else None)
+    columns = scorer.columns_read(inputs) if scorer.transparent else None
+    return FixedModel(scores, scorer.reversed, columns)
 
 
 def _check_trainable(plan: Plan, problems: Problems) -> None:
     spec, dataset = plan.spec, plan.dataset
-    for name in {arm.features for arm in plan.trained_arms}:
-        with problems.at(spec.place("features", name)):
-            check_encoded_size(dataset, dataset.feature_sets[name])
     for arm in plan.trained_arms:
+        with problems.at(spec.place("features", arm.features)):
+            written_out = learner_for(arm.model).dense_input or _uses_smote(arm.mitigation)
+            check_encoded_size(dataset, dataset.feature_sets[arm.features], written_out)
         method = method_for(arm)
         if not method.columns(dataset.feature_sets[arm.features]):
             problems.add(

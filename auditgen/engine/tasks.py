@@ -1,7 +1,7 @@
 """The units of work. Each is a pure function of its description and the workspace."""
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -59,7 +59,8 @@ class ArmTask(Task):
     def training(self, workspace: Workspace, rows: np.ndarray) -> Training:
         data = workspace.dataset
         random = workspace.random(self.split, _FIT)
-        return workspace.training(*self.columns(data), rows, self.labels(data), random)
+        training = workspace.training(*self.columns(data), rows, self.labels(data), random)
+        return replace(training, listed=data.feature_sets[self.arm.features])
 
     def identity(self, workspace: Workspace) -> list[Any]:
         data, model, split = workspace.dataset, self.arm.model, self.rows(workspace)
@@ -92,14 +93,14 @@ class Fit(ArmTask):
         scores = np.asarray(fitted.predict(rows))
         importance = fitted.importance
         if importance is None and self.with_importance:
-            importance = self._by_shuffling(workspace, fitted, len(training.design.features))
+            importance = self._by_shuffling(workspace, training, fitted)
         return {
             "scores": scores,
             "importance": np.empty(0) if importance is None else importance,
             "notes": np.array(fitted.notes, str),
         }
 
-    def _by_shuffling(self, workspace: Workspace, fitted: Fitted, features: int) -> np.ndarray:
+    def _by_shuffling(self, workspace: Workspace, training: Training, fitted: Fitted) -> np.ndarray:
         assert fitted.predict_shuffled
         labels, random = self.labels(workspace.dataset), workspace.random(self.split, _SHUFFLE)
         validation = self.rows(workspace).validation
@@ -107,8 +108,12 @@ class Fit(ArmTask):
         rows = np.concatenate([part[: _MAX_SHUFFLED_ROWS // 2] for part in by_class])
         judged = labels[rows] == 1, workspace.dataset.weight[rows]
         whole, donors = area_under_roc(fitted.predict(rows), *judged), random.permutation(rows)
-        shuffled = (fitted.predict_shuffled(rows, feature, donors) for feature in range(features))
-        return np.array([max(whole - area_under_roc(scores, *judged), 0) for scores in shuffled])
+        drops = np.zeros(len(training.design.features))
+        for feature in range(len(drops)):
+            training.check_cancelled()
+            scores = fitted.predict_shuffled(rows, feature, donors)
+            drops[feature] = max(whole - area_under_roc(scores, *judged), 0)
+        return drops
 
     def identity(self, workspace: Workspace) -> list[Any]:
         own_measure = self.arm.model.type not in ("lstm", "estimator")

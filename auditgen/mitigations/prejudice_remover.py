@@ -1,5 +1,6 @@
 """Prejudice Remover (Kamishima et al. 2012), with the exact gradient of its objective."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -44,13 +45,16 @@ def objective(flat: np.ndarray, parts: list[Part], eta: float) -> tuple[float, n
     return float(loss + L2 / 2 * flat @ flat), gradient.ravel()
 
 
-def solve(parts: list[Part], eta: float) -> tuple[np.ndarray, bool]:
+def solve(
+    parts: list[Part], eta: float, each_step: Callable[[], None] = lambda: None
+) -> tuple[np.ndarray, bool]:
     """Each group's weights, starting from its own logistic fit; and whether they converged."""
     flat = np.zeros(len(parts) * (parts[0].x.shape[1] + 1))
     # L-BFGS needs far fewer steps when every weight moves the loss about equally.
     scale = np.concatenate([_curvature(part) for part in parts]) ** -0.5
 
     def scaled(point: np.ndarray, strength: float) -> tuple[float, np.ndarray]:
+        each_step()
         loss, gradient = objective(point * scale, parts, strength)
         return loss, gradient * scale
 
@@ -80,17 +84,19 @@ class PrejudiceRemover(Unawareness, GroupMethod):
             x = design.training[rows].astype(np.float64)
             return Part(x, training.case[rows], training.weight[rows])
 
-        solutions = (
-            [solve([part(rows) for rows in groups], self.arm.mitigation.eta)] if groups else []
-        )
-        # Groups too small for weights of their own share one fit to all training rows.
-        solutions.append(solve([part(slice(None))], 0.0))
-        weights = np.vstack([found for found, _ in solutions])
         own_weights = np.full(codes.max() + 1, len(groups))
-        own_weights[[codes[design.rows[rows[0]]] for rows in groups]] = range(len(groups))
+        solutions = []
+        if groups:
+            own_weights[[codes[design.rows[rows[0]]] for rows in groups]] = range(len(groups))
+            parts = [part(rows) for rows in groups]
+            solutions.append(solve(parts, self.arm.mitigation.eta, training.check_cancelled))
+        if (own_weights == len(groups)).any():
+            # Groups too small for weights of their own share one fit to all training rows.
+            solutions.append(solve([part(slice(None))], 0.0, training.check_cancelled))
+        weights = np.vstack([found for found, _ in solutions])
 
         def predict(rows: np.ndarray) -> np.ndarray:
-            margins = design.matrix[rows] @ weights[:, :-1].T + weights[:, -1]
+            margins = design.weighted_sums(rows, weights[:, :-1].T) + weights[:, -1]
             return expit(margins[np.arange(len(rows)), own_weights[codes[rows]]])
 
         shares = np.bincount(own_weights[codes[design.rows]], minlength=len(weights))

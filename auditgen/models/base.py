@@ -30,6 +30,8 @@ class Training:
     weight: np.ndarray
     seed: int
     cancelled: Event
+    # The whole feature set, with any column that a mitigation keeps out of the design.
+    listed: Sequence[str] = ()
 
     def check_cancelled(self) -> None:
         if self.cancelled.is_set():
@@ -58,6 +60,8 @@ class Learner(ABC):
     gives_probability = True
     takes_weights = True
     raw_columns = False
+    # Whether it needs the encoded matrix with all its zeros written out.
+    dense_input = False
 
     def __init__(self, model: Model) -> None:
         self.model = model
@@ -101,6 +105,9 @@ class Scorer(ABC):
 
     def check(self, inputs: dict[str, Column]) -> None:  # noqa: B027
         """Raise `InputError` if one cohort's inputs are unfit, such as in another unit."""
+
+    def columns_read(self, inputs: dict[str, Column]) -> list[str]:
+        return [need.column for need in self.needs.values()]
 
     @abstractmethod
     def score(self, inputs: dict[str, Column]) -> Scores: ...

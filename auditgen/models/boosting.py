@@ -6,7 +6,7 @@ import numpy as np
 import xgboost
 
 from auditgen.models.base import Fitted, Learner, Settings, Training
-from auditgen.models.trees import GAIN, grow, prediction_input, total_gain
+from auditgen.models.trees import GAIN, alike_but_for, new_booster, prediction_input, total_gain
 
 
 class Boosting(Learner):
@@ -15,7 +15,7 @@ class Boosting(Learner):
 
     def fit(self, training: Training, settings: Settings) -> Fitted:
         design = training.design
-        booster = _boost(training, _but_rounds(settings), settings["n_estimators"])
+        booster = _boost(training, settings)
         return Fitted(
             lambda rows: booster.inplace_predict(prediction_input(design, rows)),
             total_gain(booster, design),
@@ -27,22 +27,19 @@ class Boosting(Learner):
         # The first rounds of a long fit are the whole of a shorter one.
         values = prediction_input(training.design, rows)
         risks: dict[int, np.ndarray] = {}
-        for first, settings in enumerate(candidates):
-            if first in risks:
-                continue
-            shared = _but_rounds(settings)
-            rounds = {
-                i: c["n_estimators"] for i, c in enumerate(candidates) if _but_rounds(c) == shared
-            }
-            booster = _boost(training, shared, max(rounds.values()))
+        for family in alike_but_for("n_estimators", candidates):
+            rounds = {index: candidates[index]["n_estimators"] for index in family}
+            booster = _boost(training, candidates[max(rounds, key=rounds.__getitem__)])
             for index, count in rounds.items():
                 risks[index] = booster.inplace_predict(values, iteration_range=(0, count))
         return [risks[index] for index in range(len(candidates))]
 
 
-def _but_rounds(settings: Settings) -> Settings:
-    return {name: value for name, value in settings.items() if name != "n_estimators"}
-
-
-def _boost(training: Training, parameters: Settings, rounds: int) -> xgboost.Booster:
-    return grow(training, {**parameters, "objective": "binary:logistic"}, rounds)
+def _boost(training: Training, settings: Settings) -> xgboost.Booster:
+    parameters = {**settings, "objective": "binary:logistic"}
+    rounds = parameters.pop("n_estimators")
+    booster, data = new_booster(training, parameters)
+    for index in range(rounds):
+        training.check_cancelled()
+        booster.update(data, index)
+    return booster

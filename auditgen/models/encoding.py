@@ -65,6 +65,10 @@ class Design:
         values[:, columns] = dense(self.matrix[donors][:, columns])
         return values
 
+    def weighted_sums(self, rows: np.ndarray, weights: np.ndarray) -> np.ndarray:
+        """Equal rows get equal sums, and so one decision. A dense product rounds by position."""
+        return sparse.csr_matrix(self.matrix[rows]) @ weights
+
     def by_feature(self, by_column: np.ndarray) -> np.ndarray:
         return np.bincount(self.owner, by_column, minlength=len(self.features))
 
@@ -73,11 +77,14 @@ def dense(matrix: Matrix) -> np.ndarray:
     return matrix if isinstance(matrix, np.ndarray) else matrix.toarray()
 
 
-def check_encoded_size(dataset: Dataset, features: Sequence[str]) -> None:
-    if len(dataset) * len(features) > MAX_STORED_VALUES:
+def check_encoded_size(dataset: Dataset, features: Sequence[str], written_out: bool) -> None:
+    """`written_out` counts a value for every category, not only for each row's own."""
+    columns = (dataset.features[name] for name in features)
+    width = sum(len(c.names) if written_out and isinstance(c, Labels) else 1 for c in columns)
+    if len(dataset) * width > MAX_STORED_VALUES:
         raise InputError(
-            f"{len(dataset):,} rows of {len(features):,} features are past the limit of "
-            f"{MAX_STORED_VALUES:,} encoded values. Use fewer features, or a sample."
+            f"{len(dataset):,} rows of {width:,} columns are past the limit of "
+            f"{MAX_STORED_VALUES:,} encoded values. Use fewer features or categories, or a sample."
         )
 
 
@@ -85,6 +92,7 @@ def encode(
     dataset: Dataset, features: Sequence[str], train: np.ndarray, impute_by: Sequence[str] = ()
 ) -> Design:
     grids = imputation_cells([dataset.features[name] for name in impute_by], train)
+    zero_filled = set(dataset.impute_zero)
     numbers: list[tuple[int, np.ndarray]] = []
     # For each block of 0/1 columns: its feature, its width, and the rows and columns of its ones.
     blocks: list[tuple[int, int, np.ndarray, np.ndarray]] = []
@@ -96,13 +104,13 @@ def encode(
 
     for owner, name in enumerate(features):
         column = dataset.features[name]
-        values = as_numbers(column) if name in dataset.impute_zero else column
+        values = as_numbers(column) if name in zero_filled else column
         if isinstance(values, Labels):
             blocks.append((owner, *_one_hot(values, train)))
             continue
         assert values is not None
         gaps = np.isnan(values)
-        if name in dataset.impute_zero:
+        if name in zero_filled:
             values = np.where(gaps, 0, values)
         elif gaps.any():
             values = fill(values, train, grids)

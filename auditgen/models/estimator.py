@@ -1,5 +1,7 @@
 """A user's own scikit-learn-compatible classifier."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
@@ -8,9 +10,12 @@ from sklearn.base import clone
 from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import has_fit_parameter
 
+from auditgen.data.dataset import Column
+from auditgen.data.labels import Labels
+from auditgen.errors import InputError
 from auditgen.models.base import Fitted, Learner, Settings, Training
 from auditgen.models.encoding import as_frame, dense
-from auditgen.models.runtimes import estimator_scores
+from auditgen.models.runtimes import cause_of, estimator_scores
 from auditgen.spec.models import Estimator
 
 
@@ -25,6 +30,7 @@ class UnfittedEstimator(Learner):
         parts = [type(part).__name__ for part in _parameters(self.template).values()]
         encodes = any(name.endswith(("ColumnTransformer", "Encoder")) for name in parts)
         self.raw_columns = encodes if model.raw_columns is None else model.raw_columns
+        self.dense_input = not self.raw_columns
 
     def fit(self, training: Training, settings: Settings) -> Fitted:
         design = training.design
@@ -34,27 +40,51 @@ class UnfittedEstimator(Learner):
                 estimator.set_params(**{name: training.seed})
 
         def inputs(rows: np.ndarray, feature: int = -1, donors: Any = None) -> Any:
-            if not self.raw_columns:
-                return (
-                    dense(design.matrix[rows])
-                    if feature < 0
-                    else design.shuffled(rows, feature, donors)
-                )
-            columns = design.dataset.features
-            return as_frame(
-                {
-                    name: columns[name][donors if position == feature else rows]
-                    for position, name in enumerate(design.features)
-                }
-            )
+            if self.raw_columns:
+                return _raw_frame(training, rows, feature, donors)
+            if feature < 0:
+                return dense(design.matrix[rows])
+            return design.shuffled(rows, feature, donors)
 
-        _fit_weighted(
-            estimator, inputs(design.rows) if self.raw_columns else dense(design.training), training
-        )
-        return Fitted(
-            lambda rows: estimator_scores(estimator, inputs(rows)),
-            predict_shuffled=lambda *swap: estimator_scores(estimator, inputs(*swap)),
-        )
+        def predict(*which: Any) -> np.ndarray:
+            with self._explained("score the data"):
+                scores = estimator_scores(estimator, inputs(*which))
+                if not np.isfinite(scores).all():
+                    raise ValueError("some of its scores are missing or infinite")
+            return scores
+
+        with self._explained("be trained"):
+            values = inputs(design.rows) if self.raw_columns else dense(design.training)
+            _fit_weighted(estimator, values, training)
+        return Fitted(predict, predict_shuffled=predict)
+
+    @contextmanager
+    def _explained(self, action: str) -> Iterator[None]:
+        try:
+            yield
+        except (InputError, MemoryError):
+            raise
+        except Exception as error:  # The user's model can fail in any way.
+            given = "the columns as they are" if self.raw_columns else "an encoded matrix"
+            raise InputError(
+                f"The estimator {self.model.name} cannot {action} ({cause_of(error)}). It was "
+                f"given {given}. Mend it, or change that with `raw_columns`."
+            ) from error
+
+
+def _raw_frame(training: Training, rows: np.ndarray, feature: int, donors: Any) -> pd.DataFrame:
+    """A withheld column is made constant, since a pipeline may pick it by name or position."""
+    design = training.design
+    positions = {name: position for position, name in enumerate(design.features)}
+    columns: dict[str, Column] = {}
+    for name in training.listed or design.features:
+        column = design.dataset.features[name]
+        if name in positions:
+            columns[name] = column[donors if positions[name] == feature else rows]
+        else:
+            known = column.codes >= 0 if isinstance(column, Labels) else ~np.isnan(column)
+            columns[name] = column[np.full(len(rows), design.rows[known[design.rows].argmax()])]
+    return as_frame(columns)
 
 
 def _parameters(estimator: Any) -> dict[str, Any]:

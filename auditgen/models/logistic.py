@@ -30,13 +30,14 @@ class Logistic(Learner):
 
 
 def _fit(solver: LogisticRegression, training: Training, settings: Settings) -> Fitted:
+    training.check_cancelled()
     design = training.design
     precise = design.derived("float64", lambda: design.training.astype(np.float64))
     solver.set_params(**settings).fit(precise, training.case, sample_weight=training.weight)
     weights, intercept = solver.coef_[0].copy(), solver.intercept_[0]
     stopped = solver.n_iter_[0] >= settings["max_iter"]
     return Fitted(
-        lambda rows: expit(design.matrix[rows] @ weights + intercept),
+        lambda rows: expit(design.weighted_sums(rows, weights) + intercept),
         contribution_sizes(design, weights),
         ["The solver stopped at `max_iter` before it converged."] if stopped else [],
     )

@@ -35,6 +35,7 @@ _MALE = dict.fromkeys(("male", "m", "man", "men"), 1.0) | dict.fromkeys(
     ("female", "f", "woman", "women"), 0.0
 )
 _BLACK = re.compile(r"(?<!non-)(?<!non )(?<!not )\bblack\b|african.?american")
+_OTHER = re.compile(r"other|asian|hispanic|latin|mexican|native|indian|pacific|mixed|multi")
 _WHITE = re.compile(r"(?<!non-)(?<!non )(?<!not )\bwhite\b|caucasian")
 
 
@@ -119,7 +120,7 @@ class PooledCohortEquations(Scorer):
         present = column.present()
         # A code or an abbreviation could stand for Black, whose equations differ.
         codes = [name for key, name in present.items() if not re.search(r"[^\W\d]{4}", key)]
-        if codes or all(other):
+        if codes or (all(other) and not any(map(_OTHER.search, present))):
             raise self._unrecognized(
                 "race", codes or list(present.values()), "Black, White and Other"
             )

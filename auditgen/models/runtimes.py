@@ -11,9 +11,15 @@ import pandas as pd
 
 from auditgen.data.labels import TRUTH, label_keys
 from auditgen.errors import InputError, import_extra
-from auditgen.text import quoted
+from auditgen.text import quoted, shorten
 
 _PICKLES = {".pkl", ".pickle", ".joblib"}
+# Arrays and settings that scikit-learn's own models hold, and skops does not list.
+_PLAIN_DATA = [
+    "numpy.dtype",
+    "sklearn.tree._tree.Tree",
+    "sklearn.ensemble._hist_gradient_boosting.predictor.TreePredictor",
+]
 _ONNX_TYPES = {
     "tensor(float)": np.float32,
     "tensor(double)": np.float64,
@@ -50,8 +56,15 @@ def open_model(path: Path, trust_pickle: bool) -> Runtime:
     except InputError:
         raise
     except Exception as error:  # Each library has errors of its own for a damaged file.
-        cause = str(error).strip().partition("\n")[0][:300]
-        raise InputError(f"{path.name} cannot be opened ({cause}). Export it again.") from error
+        raise InputError(
+            f"{path.name} cannot be opened ({cause_of(error)}). Export it again."
+        ) from error
+
+
+def cause_of(error: Exception) -> str:
+    """A library's message on one line, without XGBoost's native stack."""
+    message = " ".join(str(error).partition("Stack trace:")[0].split())
+    return shorten(message, 400).rstrip(".") or type(error).__name__
 
 
 def case_position(classes: Any) -> int:
@@ -70,12 +83,16 @@ def estimator_scores(estimator: Any, values: Any) -> np.ndarray:
         position = case_position(getattr(estimator, "classes_", (0, 1)))
         return np.asarray(estimator.predict_proba(values))[:, position]
     if hasattr(estimator, "decision_function"):
-        case_position(getattr(estimator, "classes_", (0, 1)))
-        return np.asarray(estimator.decision_function(values))
+        sign = 1 if case_position(getattr(estimator, "classes_", (0, 1))) else -1
+        return sign * np.asarray(estimator.decision_function(values))
     return np.asarray(estimator.predict(values), float)
 
 
 def estimator_runtime(estimator: Any) -> Runtime:
+    if hasattr(estimator, "inplace_predict"):
+        return booster_runtime(estimator)
+    if hasattr(estimator, "get_booster") and "c" in (estimator.get_booster().feature_types or ()):
+        return booster_runtime(estimator.get_booster())
     if not hasattr(estimator, "predict"):
         raise InputError(f"A {type(estimator).__name__} is no classifier. Save the model itself.")
     names = getattr(estimator, "feature_names_in_", None)
@@ -94,37 +111,51 @@ def _pickle(path: Path) -> Runtime:
 
 def _skops(path: Path) -> Runtime:
     skops = import_extra("skops.io", "skops")
-    # Plain data that scikit-learn's own models hold.
-    harmless = ["numpy.dtype", "sklearn.tree._tree.Tree"]
-    if untrusted := set(skops.get_untrusted_types(file=path)).difference(harmless):
+    if untrusted := set(skops.get_untrusted_types(file=path)).difference(_PLAIN_DATA):
         raise InputError(
             f"{path.name} holds types that skops does not trust: {quoted(sorted(untrusted))}. "
             "Export it as ONNX, or load it yourself and audit it from Python."
         )
-    return estimator_runtime(skops.load(path, trusted=harmless))
+    return estimator_runtime(skops.load(path, trusted=_PLAIN_DATA))
 
 
 def _xgboost(path: Path) -> Runtime:
     import xgboost
 
-    booster = xgboost.Booster(model_file=path)
+    return booster_runtime(xgboost.Booster(model_file=path))
+
+
+def booster_runtime(booster: Any) -> Runtime:
     objective = json.loads(booster.save_config())["learner"]["objective"]["name"]
-    kinds = booster.feature_types or []
     # A model that stopped early was served with its best round, not its last.
     rounds = (0, int(booster.attr("best_iteration") or -1) + 1)
-    if "c" in kinds and booster.get_categories().empty():
-        raise InputError(f"{path.name} does not store its categories. Train it with XGBoost 3.1+.")
+    categories = {}
+    if "c" in (booster.feature_types or ()):
+        stored = booster.get_categories(export_to_arrow=True)
+        if stored.empty():
+            raise InputError("The model does not store its categories. Train it with XGBoost 3.1+.")
+        categories = {name: own.to_pylist() for name, own in stored.to_arrow() if own is not None}
 
     def predict(frame: pd.DataFrame) -> np.ndarray:
-        for name, kind in zip(frame.columns, kinds, strict=False):
-            if kind == "c":
-                whole = pd.api.types.is_float_dtype(frame[name]) and frame[name].notna().all()
-                frame[name] = (frame[name].astype(int) if whole else frame[name]).astype("category")
-        values = frame if booster.feature_names else frame.to_numpy(float)
+        # A plain matrix holds each category as its position among those of training.
+        codes = {name: _category_codes(frame[name], own) for name, own in categories.items()}
+        values = frame.assign(**codes).to_numpy(np.float32)
         return _case_column(booster.inplace_predict(values, iteration_range=rounds))
 
     probability = objective in ("binary:logistic", "reg:logistic", "multi:softprob")
     return Runtime(booster.feature_names and list(booster.feature_names), predict, probability)
+
+
+def _category_codes(column: pd.Series, known: list[Any]) -> np.ndarray:
+    rows, found = pd.factorize(column)
+    positions = {key: index for index, key in enumerate(label_keys(map(str, known)))}
+    codes = [positions.get(key) for key in label_keys(map(str, found))]
+    if new := [value for value, code in zip(found, codes, strict=True) if code is None]:
+        raise InputError(
+            f"{column.name!r} holds {quoted(new)}, but the model was trained on {quoted(known)}. "
+            "Map them with `recode`, or list them under `missing`."
+        )
+    return np.array([*codes, np.nan])[rows]
 
 
 def _onnx(path: Path) -> Runtime:
@@ -135,28 +166,52 @@ def _onnx(path: Path) -> Runtime:
     one_matrix = len(inputs) == 1 and inputs[0].shape[-1] != 1
     outputs = [output.name for output in session.get_outputs()]
     probabilities = [name for name in outputs if "probab" in name.lower()]
+    labels = [name for name in outputs if "label" in name.lower()] if probabilities else []
 
     def predict(frame: pd.DataFrame) -> np.ndarray:
         feed = {}
         for spec in inputs:
             values, kind = frame if one_matrix else frame[[spec.name]], _ONNX_TYPES[spec.type]
             if kind is np.object_:
-                values = values.fillna("").astype(str)
+                values = values.map(_as_text)
             elif not np.issubdtype(kind, np.floating) and (values.astype(float) % 1 != 0).any(
                 axis=None
             ):
                 raise ValueError(f"its input {spec.name!r} takes only whole numbers, with no gaps")
             array = values.to_numpy(kind)
             feed[spec.name] = array if len(spec.shape) > 1 else array[:, 0]
-        [scores] = session.run((probabilities or outputs)[-1:], feed)
+        scores, *predicted = session.run((probabilities or outputs)[-1:] + labels[:1], feed)
         if isinstance(scores, list):
             table = pd.DataFrame(scores)
             return np.asarray(table.iloc[:, case_position(table.columns)])
-        return _case_column(scores)
+        last = _case_column(scores)
+        if predicted and scores.size == 2 * len(last):
+            # The table's columns have no names, but the label of the likelier one is given.
+            likelier, label = scores.argmax(1), predicted[0].ravel()
+            classes = [pd.Series(label[likelier == side]).mode().tolist() for side in (0, 1)]
+            return scores[:, _case_side(classes)]
+        return last
 
     return Runtime(
         None if one_matrix else [spec.name for spec in inputs], predict, bool(probabilities)
     )
+
+
+def _as_text(value: Any) -> str:
+    if isinstance(value, float):
+        return "" if np.isnan(value) else str(value).removesuffix(".0")
+    return str(value)
+
+
+def _case_side(classes: list[list[Any]]) -> int:
+    """As `case_position`, where one of the two classes may never be predicted."""
+    if all(classes):
+        return case_position([classes[0][0], classes[1][0]])
+    side = 0 if classes[0] else 1
+    [key] = label_keys([str(classes[side][0])])
+    if key not in TRUTH:
+        return case_position(classes[side])
+    return side if TRUTH[key] else 1 - side
 
 
 def _case_column(scores: np.ndarray) -> np.ndarray:

@@ -1,31 +1,39 @@
 """What the forest and boosting share: XGBoost's binned data, training and prediction."""
 
+from collections.abc import Iterator, Sequence
 from threading import get_ident
-from typing import Any
 
 import numpy as np
 import xgboost
 
-from auditgen.models.base import Training
+from auditgen.models.base import Settings, Training
 from auditgen.models.encoding import Design, Matrix
 
 GAIN = "share of the trees' total gain"
 _MAX_DENSE_VALUES = 30_000_000
 
 
-def grow(training: Training, parameters: dict[str, Any], rounds: int) -> xgboost.Booster:
+def new_booster(
+    training: Training, parameters: Settings
+) -> tuple[xgboost.Booster, xgboost.DMatrix]:
+    """A model with no trees yet, and the binned training rows."""
     design, bins = training.design, parameters["max_bin"]
-    # Binned once for all fits on this design. Labels and weights change, so each thread has its own.
+    # Binned once for all fits on this design. Labels and weights change, so threads share none.
     data = design.derived(
         ("bins", bins, get_ident()),
         lambda: xgboost.QuantileDMatrix(design.training, max_bin=bins, nthread=1),
     )
     data.set_info(label=training.case, weight=training.weight)
-    booster = xgboost.Booster({**parameters, "seed": training.seed, "nthread": 1}, [data])
-    for index in range(rounds):
-        training.check_cancelled()
-        booster.update(data, index)
-    return booster
+    return xgboost.Booster({**parameters, "seed": training.seed, "nthread": 1}, [data]), data
+
+
+def alike_but_for(name: str, candidates: Sequence[Settings]) -> Iterator[list[int]]:
+    """The positions of each family of candidates that differ in this one setting alone."""
+    families: dict[tuple, list[int]] = {}
+    for index, settings in enumerate(candidates):
+        others = tuple(value for key, value in settings.items() if key != name)
+        families.setdefault(others, []).append(index)
+    return iter(families.values())
 
 
 def prediction_input(design: Design, rows: np.ndarray) -> Matrix:
