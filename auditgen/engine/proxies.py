@@ -50,6 +50,7 @@ class ProxyCheck(Task):
                 replace(training, cancelled=workspace.cancelled), settings
             )
             scores[held], folds[held] = fitted.predict(held), fold
+            assert fitted.importance is not None
             importance += fitted.importance
         return {"rows": rows, "scores": scores, "folds": folds, "importance": importance}
 

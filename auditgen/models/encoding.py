@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, TypeVar
+from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -13,7 +13,7 @@ from auditgen.data.labels import Labels
 from auditgen.errors import InputError
 from auditgen.models.imputation import fill, imputation_cells
 
-Matrix = np.ndarray | sparse.csr_matrix
+Matrix: TypeAlias = np.ndarray | sparse.csr_matrix
 T = TypeVar("T")
 MAX_STORED_VALUES = 500_000_000
 # A rarer category shares one column with the others like it.

@@ -11,6 +11,8 @@ from auditgen.models.encoding import Design, Matrix
 
 GAIN = "share of the trees' total gain"
 _MAX_DENSE_VALUES = 30_000_000
+# XGBoost keeps 16 bytes for each bin of each node: gigabytes, for a deep tree on wide data.
+_MAX_KEPT_BINS = 16_000_000
 
 
 def new_booster(
@@ -24,7 +26,9 @@ def new_booster(
         lambda: xgboost.QuantileDMatrix(design.training, max_bin=bins, nthread=1),
     )
     data.set_info(label=training.case, weight=training.weight)
-    return xgboost.Booster({**parameters, "seed": training.seed, "nthread": 1}, [data]), data
+    nodes = max(_MAX_KEPT_BINS // int(np.where(design.block < 0, bins, 2).sum()), 1)
+    shared = {"seed": training.seed, "nthread": 1, "max_cached_hist_node": nodes}
+    return xgboost.Booster(parameters | shared, [data]), data
 
 
 def alike_but_for(name: str, candidates: Sequence[Settings]) -> Iterator[list[int]]:

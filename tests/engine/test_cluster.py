@@ -153,6 +153,16 @@ def test_a_worker_killed_midway_changes_nothing(cluster):
     assert found == carry_out(check_audit(SPEC, DATA)).everything()
 
 
+def test_a_worker_that_joins_later_gets_the_rows(cluster):
+    def replace_all():
+        kill(*cluster.workers)
+        cluster.have_workers(1)
+
+    found = remotely(cluster.address, progress=at_the_second_fit(replace_all))
+    assert len(cluster.workers) == 1
+    assert found == carry_out(check_audit(SPEC, DATA)).everything()
+
+
 def test_losing_every_worker_is_explained(cluster, monkeypatch):
     monkeypatch.setattr(clustering, "NO_WORKER_SECONDS", 1)
     with pytest.raises(AuditError, match=r"no worker.*`dask worker`"):
