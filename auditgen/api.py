@@ -2,6 +2,7 @@
 
 from os import PathLike
 from pathlib import Path
+from typing import TypeAlias
 
 import pandas as pd
 from threadpoolctl import threadpool_limits
@@ -19,7 +20,7 @@ from auditgen.spec.audit import Spec
 from auditgen.spec.loader import SpecSource, read_spec
 
 __all__ = ["check_audit", "run_audit", "write_report"]
-Data = pd.DataFrame | str | PathLike[str] | None
+Data: TypeAlias = pd.DataFrame | str | PathLike[str] | None
 
 
 def check_audit(spec: Spec | SpecSource, data: Data = None, *, trust_pickle: bool = False) -> Plan:
@@ -53,10 +54,20 @@ def run_audit(
     if jobs is not None and jobs < 1:
         raise InputError(f"`jobs` is {jobs}. Give 1 or more, or leave it out to use every core.")
     plan = check_audit(spec, data, trust_pickle=trust_pickle)
+    return run_plan_to_results(plan, data is not None, jobs, cache, scheduler, progress)
+
+
+def run_plan_to_results(
+    plan: Plan,
+    data_replaced: bool,
+    jobs: int | None,
+    cache: bool,
+    scheduler: str | None,
+    progress: Progress,
+) -> Results:
     jobs = jobs or available_cores()
     run = run_plan(plan, jobs=jobs, scheduler=scheduler, use_cache=cache, progress=progress)
+    origin, looks = provenance(plan, data_replaced), presentation(plan.spec)
     # Sums split over threads would differ in their last digits from one machine to the next.
     with threadpool_limits(1):
-        return analyze(
-            plan, run, provenance(plan, data is not None), presentation(plan.spec), jobs, progress
-        )
+        return analyze(plan, run, origin, looks, jobs, progress)

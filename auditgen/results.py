@@ -100,6 +100,8 @@ class Estimate(OfArm):
     effect: Effect | None = None
     # For an inconclusive verdict: how many times this much data would settle it.
     data_needed: float | None = None
+    # Missed cases (for `tpr`) or false alerts (for `fpr`) among 1,000 people of the group.
+    errors_per_1000: float | None = None
 
     @property
     def hidden(self) -> bool:

@@ -26,6 +26,7 @@ from auditgen.engine.run import Run
 from auditgen.results import (
     ArmResult,
     AttributeResult,
+    Estimate,
     EstimateIndex,
     LimitResult,
     OutcomeResult,
@@ -70,6 +71,7 @@ def analyze(
                 )
     adjust_p_values(evaluated.estimates, spec.evaluation.correction)
     adjust_t_tests(evaluated.t_tests)
+    _count_errors(evaluated.estimates)
     arms = [
         describe_arm(plan, outcome, predictions, predictions.arm in featured)
         for outcome, by_arm in run.predictions.items()
@@ -125,6 +127,16 @@ def _populations(plan: Plan, run: Run, cohort: Cohort) -> dict[str, dict[Arm, Po
     return result
 
 
+def _count_errors(estimates: list[Estimate]) -> None:
+    """Made from figures that are shown, so it gives nothing away."""
+    index = EstimateIndex(estimates)
+    for row in estimates:
+        cases = index.beside(row, "prevalence") if row.metric in ("tpr", "fpr") else None
+        if cases and cases.value is not None and row.value is not None:
+            missed, false = cases.value * (1 - row.value), (1 - cases.value) * row.value
+            row.errors_per_1000 = 1000 * (missed if row.metric == "tpr" else false)
+
+
 def _judge(
     plan: Plan,
     layout: Layout,
@@ -141,7 +153,6 @@ def _judge(
         spec.evaluation.direction == "privileged_first",
         {outcome.name: outcome.label for outcome in outcomes},
         {arm.arm: arm.label for arm in arms},
-        several_cohorts=len(cohorts) > 1,
     )
     checks = apply_policy(spec.policy, estimates, layout, primary, evaluated.uniform)
     limits = []

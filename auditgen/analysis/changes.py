@@ -45,6 +45,8 @@ def _effect(before: Figure, after: Figure, change: Figure, is_ratio: bool) -> Ef
     if change.p_value is None or change.p_value >= 0.05:
         return "unclear"
     old, new = (math.log(v) if is_ratio else v for v in (before.value, after.value))
-    if old * new < 0:
+    parity = float(is_ratio)
+    past_parity = after.low is not None and not after.low <= parity <= (after.high or 0.0)
+    if old * new < 0 and (past_parity or abs(new) > abs(old)):
         return "overshot"
     return "shrank" if abs(new) < abs(old) else "grew"

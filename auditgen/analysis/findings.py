@@ -143,12 +143,15 @@ def _elsewhere(worst: Candidate, topic: list[Candidate], narrator: Narrator) -> 
     ]
     text = f" It is the worst of {len(peers)} results across {' and '.join(kinds)}"
     if worst.verdict == "outside":
-        return f"{text}, of which {sum(c.verdict == 'outside' for c in peers)} outside."
-    worse = narrator.is_worse_off(worst.row)
-    if worse is None or not is_significant(worst.row):
+        count, what = sum(c.verdict == "outside" for c in peers), "outside the limit"
+    elif (worse := narrator.is_worse_off(worst.row)) is not None and is_significant(worst.row):
+        count = sum(is_significant(c.row) and narrator.is_worse_off(c.row) == worse for c in peers)
+        what = "clearly this way"
+    else:
         return f"{text}."
-    same = sum(is_significant(c.row) and narrator.is_worse_off(c.row) == worse for c in peers)
-    return f"{text}, of which {same} with a clear gap this way."
+    if count == 1:
+        return f"{text}, and the only one {what}."
+    return f"{text}; {'all' if count == len(peers) else count} are {what}."
 
 
 def uniform_findings(
@@ -183,9 +186,8 @@ def chart(
     drawable = [c for c in ranked if c.row.low is not None]
     limited = list(dict.fromkeys(c.row.metric for c in drawable if c.limit))
     usual = [m for m in ("eod", "di") if any(c.row.metric == m for c in drawable)]
-    metrics = list(
-        dict.fromkeys([*sorted(limited[:2], key=[limit.metric for limit in limits].index), *usual])
-    )[:2]
+    declared = [limit.metric for limit in limits if limit.metric in limited[:2]]
+    metrics = list(dict.fromkeys([*declared, *usual]))[:2]
     by_group: dict[tuple[str, str, str], dict[object, Estimate]] = defaultdict(dict)
     for candidate in (c for c in drawable if c.row.metric in metrics):
         by_group[candidate.who].setdefault((candidate.row.arm, candidate.row.cohort), candidate.row)

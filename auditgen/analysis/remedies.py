@@ -124,6 +124,6 @@ def _held(change: Estimate, cohorts: list[str], narrator: Narrator) -> list[str]
             moved = f"{per_hundred(old)} to {per_hundred(new)}" + (
                 " the other way" if effect.effect == "overshot" else ""
             )
-            words = f"it {'held' if new < old else 'did not hold'} ({moved})"
+            words = f"this {'held' if new < old else 'did not hold'}: the gap went from {moved}"
         sentences.append(f"In “{shorten(cohort, 40)}” {words}.")
     return sentences

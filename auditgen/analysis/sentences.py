@@ -69,7 +69,6 @@ class Narrator:
     flipped: bool
     outcomes: dict[str, str]
     labels: dict[ArmKey, str]
-    several_cohorts: bool
 
     def reading(self, metric: str, outcome: str) -> Reading | None:
         event = self.outcomes.get(outcome, "")
@@ -92,8 +91,15 @@ class Narrator:
         }.get(metric)
 
     def is_worse_off(self, row: Estimate) -> bool | None:
-        """Whether the group, rather than its reference, has less of the favorable prediction."""
-        if row.value is None or self.reading(row.metric, row.outcome) is None:
+        """Whether the group, rather than its reference, has less of the favorable prediction.
+
+        None where a gap favors neither: fewer false alerts for a benefit are both fewer errors
+        and less of the benefit.
+        """
+        reading = self.reading(row.metric, row.outcome)
+        if row.value is None or reading is None:
+            return None
+        if reading.rate == ("fpr" if self.flag_is_benefit else "tpr"):
             return None
         below = row.value < METRICS[row.metric].parity
         counts_flags = row.metric in ("tpr_gap", "fpr_gap", "fpr_ratio", "selection_ratio")
@@ -102,11 +108,6 @@ class Narrator:
     def model(self, row: Estimate) -> str:
         return shorten(self.labels.get(row.arm, ""), _LABEL_WIDTH)
 
-    def where(self, row: Estimate) -> str:
-        if row.cohort == INTERNAL:
-            return "In the internal cohort: " if self.several_cohorts else ""
-        return f"In the cohort “{shorten(row.cohort, _LABEL_WIDTH)}”: "
-
     def finding(self, row: Estimate, limit: Limit | None, verdict: Verdict | None) -> Finding:
         reading = self.reading(row.metric, row.outcome)
         text = self._told(row, reading) if reading else None
@@ -114,26 +115,34 @@ class Narrator:
             text, reading = self._stated(row), None
         if limit and verdict:
             text += f" {self._verdict(row, limit, verdict, reading)}"
+        elif not is_significant(row) and excludes_parity(row):
+            text += " With so many groups compared, this could be chance, but a gap may be there."
         elif not is_significant(row):
             text += " The data neither shows a gap nor rules one out."
-        where = self.where(row)
-        text = where + text[0].lower() + text[1:] if where and reading else where + text
+        if row.cohort != INTERNAL:
+            text = text[0].lower() + text[1:] if reading else text
+            text = f"In the cohort “{shorten(row.cohort, _LABEL_WIDTH)}”, {text}"
         return Finding(headline=self._headline(row, verdict), text=text, verdict=verdict)
 
     def _headline(self, row: Estimate, verdict: Verdict | None) -> str:
-        group, reference = (shorten(name, _LABEL_WIDTH) for name in (row.group, row.reference))
-        attribute = shorten(row.attribute, _LABEL_WIDTH)
-        worse = self.is_worse_off(row)
-        if worse is None:
+        group, reference, attribute = (
+            shorten(name, _LABEL_WIDTH) for name in (row.group, row.reference, row.attribute)
+        )
+        reading = self.reading(row.metric, row.outcome)
+        if reading is None:
             who = f"{group} ({attribute})" if group else "everyone"
             return f"{METRICS[row.metric].label} for {who}."
+        topic = {"tpr": "missed cases", "fpr": "false alerts"}.get(reading.rate, "share flagged")
+        if len(self.outcomes) > 1:
+            topic += f" for {shorten(row.outcome, _LABEL_WIDTH)}"
+        worse = self.is_worse_off(row)
         if not self.is_clear(row, verdict):
-            return (
-                f"{group} against {reference} ({attribute}): "
-                f"{'within the limit' if verdict == 'within' else 'not settled'}."
-            )
+            state = "within the limit" if verdict == "within" else "not settled"
+            return f"{group} against {reference} ({attribute}), {topic}: {state}."
+        if worse is None:
+            return f"{group} differs from {reference} ({attribute}) in {topic}."
         first, second = (group, reference) if worse else (reference, group)
-        return f"{first} is worse off than {second} ({attribute})."
+        return f"{first} is worse off than {second} ({attribute}) in {topic}."
 
     def is_clear(self, row: Estimate, verdict: Verdict | None) -> bool:
         sure = is_significant(row) or verdict == "outside" or row.metric == "impact_ratio"

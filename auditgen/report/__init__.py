@@ -1,0 +1,1 @@
+"""Draws and formats `Results`. Nothing here computes a figure."""

@@ -1,0 +1,31 @@
+"""What `auditgen validate` prints: the cohort flow and the work that a run would do."""
+
+from collections.abc import Iterator
+
+from auditgen.analysis.cautions import data_cautions
+from auditgen.analysis.flow import flows_of
+from auditgen.analysis.limitations import notes
+from auditgen.engine.plan import Plan
+from auditgen.engine.run import count_fits
+from auditgen.text import listing, plural
+
+
+def preview(plan: Plan) -> Iterator[str]:
+    yield f"{plan.spec.origin.name} is valid."
+    for cohort, flow in zip(plan.dataset.cohorts, flows_of(plan), strict=True):
+        yield f"Cohort {cohort.name} ({cohort.source})"
+        for index, step in enumerate(flow):
+            removed = (
+                f"fewer than {plan.spec.min_cell}" if step.removed is None else f"{step.removed:,}"
+            )
+            remaining = f"{'about ' if step.rounded else ''}{step.remaining:,}"
+            yield f"  {remaining:>16}  {step.label}" + (f" ({removed} left out)" if index else "")
+    for name, attribute in plan.dataset.attributes.items():
+        yield f"Groups of {name}: {listing(attribute.groups)}"
+    fits, trials = count_fits(plan)
+    arms = len(plan.arms) * max(len(plan.spec.outcomes), 1)
+    yield f"{plural(arms, 'arm')}; {plural(fits, 'fit')}" + (
+        f", and {trials:,} more in tuning." if trials else "."
+    )
+    yield from (f"Note: {note}" for note in notes(plan))
+    yield from (f"Caution: {caution}" for caution in data_cautions(plan))

@@ -1,0 +1,12 @@
+title: NIST AI Risk Management Framework
+citation: NIST AI 100-1, MEASURE 2.11
+as_of: "January 2023"
+note: The framework is voluntary and sets no tolerances of its own.
+items:
+  - {ref: MEASURE 2.11, asks: Results for each group, computed: [gaps]}
+  - {ref: MEASURE 2.11, asks: Results for intersections of groups, computed: [gaps], needs: [intersections]}
+  - {ref: MEASURE 2.11, asks: Both kinds of error, computed: [performance], needs: [an outcome]}
+  - {ref: MEASURE 2.11, asks: Features that stand in for a group, computed: [features], needs: [proxies]}
+  - {ref: MEASURE 2.11, asks: Declared tolerances, computed: [scope], needs: [policy], status: declared}
+  - {ref: MEASURE 2.11, asks: The action when a tolerance is exceeded, declared: [actions]}
+  - {ref: MEASURE 2.11, asks: The views of the communities affected}

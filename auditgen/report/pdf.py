@@ -1,0 +1,102 @@
+"""The report as PDF/A-3a, with the spec and the results attached."""
+
+import io
+import logging
+import sys
+from contextlib import redirect_stdout
+from types import ModuleType
+from typing import TYPE_CHECKING, Any
+
+from ruamel.yaml import YAML
+
+from auditgen.errors import AuditError, InputError
+
+if TYPE_CHECKING:
+    from auditgen.report.document import Document
+
+_INSTALL_PANGO = {
+    "darwin": "brew install pango",
+    "win32": "install MSYS2, then: pacman -S mingw-w64-ucrt-x86_64-pango",
+}
+_ON_LINUX = (
+    "sudo apt install libpango-1.0-0 libpangoft2-1.0-0 libharfbuzz-subset0 (or: dnf install pango)"
+)
+_SUMMARY_SCALES = (1.0, 0.94, 0.88, 0.82, 0.76, 0.7)
+log = logging.getLogger("auditgen")
+
+
+def load_weasyprint() -> ModuleType:
+    try:
+        # Without Pango it prints a banner of its own before it raises.
+        with redirect_stdout(io.StringIO()):
+            import weasyprint
+    except (OSError, ImportError) as error:
+        raise AuditError(
+            f"The PDF needs the Pango library, which did not load ({str(error)[:120]}).\n"
+            f"Install it: {_INSTALL_PANGO.get(sys.platform, _ON_LINUX)}\n"
+            "Or leave the PDF out: --formats html,json,csv,card"
+        ) from error
+    return weasyprint
+
+
+class _Complaints(logging.Handler):
+    """WeasyPrint only logs a missing glyph or a broken image, and the signer must hear of both."""
+
+    def __init__(self) -> None:
+        super().__init__(logging.WARNING)
+        self.messages: set[str] = set()
+
+    def emit(self, record: logging.LogRecord) -> None:
+        if ".notdef" in record.getMessage():
+            self.messages.add(
+                "Some characters are in no installed font and print as boxes in the PDF. Install the Noto fonts."
+            )
+        elif record.levelno >= logging.ERROR:
+            self.messages.add(f"In the PDF: {record.getMessage()[:200]}")
+
+
+def render_pdf(document: "Document", results_json: bytes) -> bytes:
+    weasyprint = load_weasyprint()
+    fetcher = weasyprint.URLFetcher(allowed_protocols={"data"}, fail_on_errors=True)
+    fonts = weasyprint.text.fonts.FontConfiguration()
+    options = {"pdf_variant": "pdf/a-3a", "cache": {}}
+
+    def lay_out(**choices: Any) -> Any:
+        return weasyprint.HTML(string=document.html(**choices), url_fetcher=fetcher).render(
+            font_config=fonts, **options
+        )
+
+    spec = io.BytesIO()
+    writer = YAML()
+    writer.dump(document.results.provenance.spec, spec)
+    attachments = [
+        weasyprint.Attachment(
+            file_obj=io.BytesIO(content), name=name, description=text, relationship=kind
+        )
+        for name, content, text, kind in (
+            ("spec.yaml", spec.getvalue(), "The audit's spec", "Source"),
+            ("results.json", results_json, "Every figure of the audit", "Data"),
+        )
+    ]
+    complaints = _Complaints()
+    logging.getLogger("weasyprint").addHandler(complaints)
+    try:
+        # Page 1 must be complete by itself, so its type shrinks until it is one page.
+        fitting = (
+            s
+            for s in _SUMMARY_SCALES
+            if len(lay_out(summary_only=True, summary_scale=s).pages) == 1
+        )
+        pdf = lay_out(summary_scale=next(fitting, _SUMMARY_SCALES[-2])).write_pdf(
+            attachments=attachments, **options
+        )
+    except weasyprint.urls.FatalURLFetchingError as error:
+        raise InputError(
+            f"report.templates: a template loads an outside file or address ({error}). "
+            "The report loads nothing: embed it as a data: URL, or supply logo.svg or logo.png."
+        ) from error
+    finally:
+        logging.getLogger("weasyprint").removeHandler(complaints)
+    for message in sorted(complaints.messages):
+        log.warning(message)
+    return bytes(pdf)
