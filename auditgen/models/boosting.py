@@ -6,7 +6,7 @@ import numpy as np
 import xgboost
 
 from auditgen.models.base import Fitted, Learner, Settings, Training
-from auditgen.models.trees import GAIN, alike_but_for, new_booster, prediction_input, total_gain
+from auditgen.models.trees import GAIN, alike_but_for, new_booster, predict, total_gain
 
 
 class Boosting(Learner):
@@ -17,7 +17,7 @@ class Boosting(Learner):
         design = training.design
         booster = _boost(training, settings)
         return Fitted(
-            lambda rows: booster.inplace_predict(prediction_input(design, rows)),
+            lambda rows: predict(booster, design, rows),
             total_gain(booster, design),
         )
 
@@ -25,13 +25,12 @@ class Boosting(Learner):
         self, training: Training, candidates: Sequence[Settings], rows: np.ndarray
     ) -> list[np.ndarray]:
         # The first rounds of a long fit are the whole of a shorter one.
-        values = prediction_input(training.design, rows)
         risks: dict[int, np.ndarray] = {}
         for family in alike_but_for("n_estimators", candidates):
             rounds = {index: candidates[index]["n_estimators"] for index in family}
             booster = _boost(training, candidates[max(rounds, key=rounds.__getitem__)])
             for index, count in rounds.items():
-                risks[index] = booster.inplace_predict(values, iteration_range=(0, count))
+                risks[index] = predict(booster, training.design, rows, count)
         return [risks[index] for index in range(len(candidates))]
 
 

@@ -11,8 +11,8 @@ import numpy as np
 import xgboost
 
 from auditgen.models.base import Fitted, Learner, Settings, Training
-from auditgen.models.encoding import Matrix
-from auditgen.models.trees import GAIN, alike_but_for, new_booster, prediction_input, total_gain
+from auditgen.models.encoding import Design
+from auditgen.models.trees import GAIN, alike_but_for, new_booster, predict, total_gain
 
 _BINS = 64
 
@@ -24,25 +24,22 @@ class Forest(Learner):
 
     def fit(self, training: Training, settings: Settings) -> Fitted:
         design, forest = training.design, _grow(training, settings)
-        return Fitted(
-            lambda rows: _risks(forest, prediction_input(design, rows)), total_gain(forest, design)
-        )
+        return Fitted(lambda rows: _risks(forest, design, rows), total_gain(forest, design))
 
     def try_settings(
         self, training: Training, candidates: Sequence[Settings], rows: np.ndarray
     ) -> list[np.ndarray]:
         # The top levels of a deep forest are the whole of a shallower one.
-        values = prediction_input(training.design, rows)
         risks: dict[int, np.ndarray] = {}
         for family in alike_but_for("max_depth", candidates):
             deepest, *others = sorted(
                 family, key=lambda index: -(candidates[index]["max_depth"] or math.inf)
             )
             forest = _grow(training, candidates[deepest])
-            risks[deepest] = _risks(forest, values)
+            risks[deepest] = _risks(forest, training.design, rows)
             for index in others:
                 forest = _pruned(forest, candidates[index]["max_depth"] or 0)
-                risks[index] = _risks(forest, values)
+                risks[index] = _risks(forest, training.design, rows)
         return [risks[index] for index in range(len(candidates))]
 
 
@@ -60,8 +57,8 @@ def _grow(training: Training, settings: Settings) -> xgboost.Booster:
         "max_bin": _BINS,
     }
     forest, data = new_booster(training, parameters)
-    weight = training.weight.astype(np.float32)
-    residual = (weight * (rate - training.case)).astype(np.float32)
+    weight = data.get_weight()
+    residual = weight * (rate - data.get_label())
     random, share = np.random.default_rng(training.seed), 1 - math.exp(-settings["max_samples"])
     # Every tree fits the same residuals, and one call for each lets a run stop between them.
     for index in range(trees):
@@ -81,8 +78,8 @@ def _pruned(forest: xgboost.Booster, depth: int) -> xgboost.Booster:
         return xgboost.train(parameters | {"eta": 1 / trees}, unread, trees, xgb_model=forest)
 
 
-def _risks(forest: xgboost.Booster, values: Matrix) -> np.ndarray:
-    return np.clip(forest.inplace_predict(values), 0, 1)
+def _risks(forest: xgboost.Booster, design: Design, rows: np.ndarray) -> np.ndarray:
+    return np.clip(predict(forest, design, rows), 0, 1)
 
 
 def _columns_tried(rule: str | float, width: int) -> int:

@@ -1,17 +1,18 @@
 """The trained types, against the libraries whose settings they take."""
 
+import json
 from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 import pytest
+import xgboost
 from scipy import sparse
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import brier_score_loss, roc_auc_score
-from xgboost import XGBClassifier
 
-from auditgen.models import learner_for
+from auditgen.models import learner_for, trees
 from auditgen.models.base import Cancelled
 from auditgen.models.encoding import dense
 from tests.engine.running import FEATURES, GBT, LR, RF, train, training_of
@@ -52,13 +53,44 @@ def test_a_forests_leaves_hold_case_rates():
     assert risks == pytest.approx([0.2, 0.8], abs=0.005)
 
 
-def test_boosting_on_a_sparse_design_is_xgboosts_model_on_the_dense_one():
+@pytest.mark.parametrize("limit", [None, "_MAX_DENSE_BINS", "_MAX_DENSE_VALUES"])
+def test_boosting_on_a_sparse_design_is_xgboosts_model_on_the_dense_one(limit, monkeypatch):
+    if limit:
+        monkeypatch.setattr(trees, limit, 0)
     learner, training, settings = prepared(with_flags(1500), GBT, features=["age", "lab", "dx_*"])
     assert sparse.issparse(training.design.matrix)
     x = dense(training.design.matrix)
-    peer = XGBClassifier(n_estimators=15, max_depth=3, learning_rate=0.2, n_jobs=1)
+    peer = xgboost.XGBClassifier(n_estimators=15, max_depth=3, learning_rate=0.2, n_jobs=1)
     expected = peer.fit(x, training.case).predict_proba(x)[:, 1]
     assert learner.fit(training, settings).predict(np.arange(1500)) == pytest.approx(expected, 1e-4)
+
+
+@pytest.mark.parametrize("missing_left", [0, 1])
+def test_the_fast_prediction_follows_a_trees_own_rule_for_missing_values(missing_left):
+    _, training, _ = prepared(with_flags(4000), GBT, features=["lab", "dx_*"])
+    design = training.design
+    booster, data = trees.new_booster(training, {"max_bin": 64, "max_depth": 4})
+    for index in range(5):
+        booster.update(data, index)
+    model = json.loads(booster.save_raw("json"))
+    for tree in model["learner"]["gradient_booster"]["model"]["trees"]:
+        tree["default_left"] = [missing_left] * len(tree["default_left"])
+    booster.load_model(bytearray(json.dumps(model), "utf-8"))
+    expected = booster.inplace_predict(design.matrix)
+    assert (trees.predict(booster, design, np.arange(4000)) == expected).all()
+
+
+@pytest.mark.parametrize("model", [RF, GBT], ids=["RF", "GBT"])
+def test_an_earlier_fits_weights_change_no_later_fit(model):
+    def last_of(*weights):
+        data = with_flags(1500)
+        learner, training, settings = prepared(data, model, features=["lab", "dx_*"])
+        for weight in weights:
+            fitted = learner.fit(replace(training, weight=weight(data.lab.to_numpy())), settings)
+        return fitted.predict(np.arange(1500)).tolist()
+
+    assert last_of(np.exp, np.ones_like) == last_of(np.ones_like)
+    assert last_of(np.ones_like, np.exp) == last_of(np.exp)
 
 
 def test_logistic_regression_is_scikit_learns_on_standardized_numbers():
@@ -92,7 +124,7 @@ def test_a_solver_that_stops_early_says_so():
     ids=["LR", "GBT", "RF"],
 )
 def test_candidates_that_share_work_score_as_if_fitted_alone(model, changes, tolerance):
-    learner, training, settings = prepared(cohort(800), model, features=["age", "lab", "sex"])
+    learner, training, settings = prepared(with_flags(800), model, features=["age", "lab", "dx_*"])
     candidates, rows = [settings | change for change in changes], np.arange(800)
     for own, risks in zip(
         candidates, learner.try_settings(training, candidates, rows), strict=True
