@@ -111,7 +111,7 @@ def gap(name: str, group: Measured, reference: Measured) -> Figure:
     metric = METRICS[name]
     compare = gaps.rate_ratio if metric.ratio else gaps.rate_difference
     if metric.needs == "ranking":
-        compare = gaps.smooth_difference
+        compare = gaps.auroc_difference
     return compare(group.figures[metric.compares], reference.figures[metric.compares])
 
 

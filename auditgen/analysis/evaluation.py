@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
+from functools import partial
 from itertools import combinations
 
 import numpy as np
@@ -167,10 +168,8 @@ class CohortEvaluation:
             )
         ]
         after, before = (
-            self._by_cell(
-                sample, layout, lambda s, p=predictions: measure_flags(s, self._scope(p), PAIRED)
-            )  # type: ignore[misc]
-            for sample, predictions in zip(samples, (own, versus), strict=True)
+            self._by_cell(sample, layout, partial(measure_flags, scope=self._scope(p), keep=PAIRED))
+            for sample, p in zip(samples, (own, versus), strict=True)
         )
         shield = self._shields[own.arm].joined(self._shields[versus.arm])
         rows = self._rows(own.arm, self.privacy.for_shared_rows(shield, samples[0]))

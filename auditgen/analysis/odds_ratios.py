@@ -92,9 +92,7 @@ def _fit(
     for position, cell in enumerate(others, width - len(others)):
         if position not in kept:
             figures[cell] = undefined("the adjusting columns determine the group")
-        elif (
-            fit.converged[index := kept.index(position)] and fit.inverse_hessian[index, index] < 1e4
-        ):
+        elif fit.is_finite(index := kept.index(position)):
             variance = fit.inverse_hessian[index, index]
             if not (data.unweighted and data.one_row_each):
                 variance = np.square(np.bincount(data.person, fit.influence(columns, index))).sum()

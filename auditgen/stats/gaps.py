@@ -5,9 +5,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from auditgen.stats.intervals import koopman, newcombe, score_test
-from auditgen.stats.measures import NO_VARIANCE, wald
-from auditgen.stats.sample import Figure, combined_variance, undefined
+from auditgen.stats.intervals import koopman, mover, newcombe, score_test
+from auditgen.stats.measures import NO_VARIANCE, student, wald
+from auditgen.stats.sample import Figure, Influence, combined_variance, undefined
 
 Term = tuple[float, Figure]
 
@@ -44,13 +44,33 @@ def rate_ratio(group: Figure, reference: Figure) -> Figure:
     return Figure(value, low, high, score_test(*both), by_split=by_split)
 
 
-def smooth_difference(group: Figure, reference: Figure) -> Figure:
-    """Group minus reference, for a figure that is no rate."""
+def auroc_difference(group: Figure, reference: Figure) -> Figure:
+    """Group minus reference, from their logit intervals, with DeLong's test. Parity is 0."""
     if group.value is None or reference.value is None:
         return _missing(group, reference)
     if group.low is None or reference.low is None:
         return Figure(group.value - reference.value, reason=group.reason or reference.reason)
-    return contrast((1, group), (-1, reference))
+    assert group.influence and reference.influence
+    own, other = group.influence.variance, reference.influence.variance
+    # Not 0 where a person has rows in both groups.
+    covariance = (
+        own + other - combined_variance((1, group.influence), (-1, reference.influence))
+    ) / 2
+    low, high = mover(
+        group.value,
+        _student_logit(group.value, group.influence),
+        reference.value,
+        _student_logit(reference.value, reference.influence),
+        covariance / math.sqrt(own * other),
+    )
+    figure = contrast((1, group), (-1, reference))
+    return figure if figure.low is None else replace(figure, low=low, high=high)
+
+
+def _student_logit(value: float, influence: Influence) -> tuple[float, float]:
+    figure = student(value, influence, "logit")
+    assert figure.low is not None and figure.high is not None
+    return figure.low, figure.high
 
 
 def contrast(*terms: Term) -> Figure:
@@ -66,17 +86,22 @@ def ratio_contrast(*terms: Term) -> Figure:
 
 
 def _contrast(terms: tuple[Term, ...], on_log_scale: bool) -> Figure:
-    total, influences = 0.0, []
+    total, unseen, influences = 0.0, 0.0, []
     for sign, figure in terms:
         if figure.value is None:
             return undefined(figure.reason or "")
         total += sign * (math.log(figure.value) if on_log_scale else figure.value)
+        factor = sign / figure.value if on_log_scale else sign
         if figure.influence:
-            influences.append((sign / figure.value if on_log_scale else sign, figure.influence))
+            influences.append((factor, figure.influence))
+        if figure.effective_size:
+            # Half a person more whom only this arm flags (Agresti and Min 2005). Without it, arms
+            # that disagree on few people get an interval that is far too short.
+            unseen += (factor / figure.effective_size) ** 2 / 2
     value = math.exp(total) if on_log_scale else total
     if len(influences) < len(terms):
         return Figure(value, reason=NO_VARIANCE)
-    variance = combined_variance(*influences)
+    variance = combined_variance(*influences) + unseen
     if on_log_scale:
         return wald(value, variance * value**2, "log", null=1.0)
     by_split = sum(sign * figure.by_split for sign, figure in terms if figure.by_split is not None)

@@ -23,11 +23,24 @@ def wilson(rate: float, size: float) -> tuple[float, float]:
 
 def newcombe(rate1: float, size1: float, rate2: float, size2: float) -> tuple[float, float]:
     """Newcombe's (1998) hybrid score interval for rate1 - rate2."""
-    (low1, high1), (low2, high2) = wilson(rate1, size1), wilson(rate2, size2)
-    gap = rate1 - rate2
-    return gap - math.hypot(rate1 - low1, high2 - rate2), gap + math.hypot(
-        high1 - rate1, rate2 - low2
-    )
+    return mover(rate1, wilson(rate1, size1), rate2, wilson(rate2, size2))
+
+
+def mover(
+    value1: float,
+    interval1: tuple[float, float],
+    value2: float,
+    interval2: tuple[float, float],
+    correlation: float = 0.0,
+) -> tuple[float, float]:
+    """An interval for value1 - value2 that keeps the lopsidedness of their own intervals."""
+
+    def reach(one: float, other: float) -> float:
+        return math.sqrt(max(one * one + other * other - 2 * correlation * one * other, 0))
+
+    (low1, high1), (low2, high2) = interval1, interval2
+    gap = value1 - value2
+    return gap - reach(value1 - low1, high2 - value2), gap + reach(high1 - value1, value2 - low2)
 
 
 def koopman(rate1: float, size1: float, rate2: float, size2: float) -> tuple[float, float]:
@@ -37,15 +50,17 @@ def koopman(rate1: float, size1: float, rate2: float, size2: float) -> tuple[flo
     def excess(log_ratio: float) -> float:
         # The likeliest rates under this ratio solve a quadratic; this root is the stable form.
         ratio = math.exp(log_ratio)
-        b = (size1 + events2) * ratio + events1 + size2
-        c = events1 + events2
-        likeliest2 = 2 * c / (b + math.sqrt(max(b * b - 4 * (size1 + size2) * ratio * c, 0)))
+        a, b = (size1 + events2) * ratio, events1 + size2
+        # As a sum of squares, the discriminant keeps its digits where both rates are 1.
+        root = math.sqrt((a - b) ** 2 + 4 * ratio * (size1 - events1) * (size2 - events2))
+        likeliest2 = 2 * (events1 + events2) / (a + b + root)
         likeliest1 = ratio * likeliest2
         variance = likeliest1 * (1 - likeliest1) / size1
         variance += ratio * ratio * likeliest2 * (1 - likeliest2) / size2
         return (rate1 - ratio * rate2) / math.sqrt(max(variance, 1e-300))
 
-    far = 60.0
+    # Very unequal weights give rates next to 0. Much further, and the squares would overflow.
+    far = 300.0
     middle = -far if rate1 == 0 else far if rate2 == 0 else math.log(rate1 / rate2)
     low = 0.0 if rate1 == 0 else _exp_root(lambda x: excess(x) - Z, -far, middle)
     high = math.inf if rate2 == 0 else _exp_root(lambda x: excess(x) + Z, middle, far)

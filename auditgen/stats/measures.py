@@ -5,15 +5,18 @@ from dataclasses import replace
 from typing import Literal
 
 import numpy as np
-from scipy.special import expit, logit
+from scipy.special import expit, logit, stdtrit
 
 from auditgen.stats.intervals import Z, newcombe, two_sided_p, wilson
 from auditgen.stats.regression import fit_line
 from auditgen.stats.sample import Figure, Influence, Sample, undefined
 
+Scale = Literal["plain", "log", "logit"]
 NO_VARIANCE = "no interval, since the estimate does not vary in this sample"
-# Below this a variance is rounding noise.
+# Below this a variance or a mean risk is rounding noise.
 _NOISE = 1e-24
+# Any further, and a bound would overflow to infinity.
+_LONGEST_LOG_REACH = 600
 
 
 def rate(sample: Sample, among: np.ndarray, hit: np.ndarray, if_empty: str) -> Figure:
@@ -70,10 +73,11 @@ def balanced_accuracy(tpr: Figure, fpr: Figure) -> Figure:
 def wald(
     value: float,
     variance: float,
-    scale: Literal["plain", "log", "logit"] = "plain",
+    scale: Scale = "plain",
     null: float | None = None,
+    freedom: float | None = None,
 ) -> Figure:
-    """A normal interval on the given scale. `variance` is that of the value itself."""
+    """A normal interval on the given scale, or a t interval. `variance` is the value's own."""
     if variance <= _NOISE or (scale != "plain" and value <= 0) or (scale == "logit" and value >= 1):
         return Figure(value, reason=NO_VARIANCE)
     forward, back, slope = {
@@ -83,8 +87,15 @@ def wald(
     }[scale]
     center, error = forward(value), math.sqrt(variance) / slope
     p_value = None if null is None else two_sided_p((center - forward(null)) / error)
-    reach = min(Z * error, 600) if scale == "log" else Z * error
+    reach = error * (Z if freedom is None else stdtrit(freedom, 0.975))
+    if scale == "log":
+        reach = min(reach, _LONGEST_LOG_REACH)
     return Figure(value, float(back(center - reach)), float(back(center + reach)), p_value)
+
+
+def student(value: float, influence: Influence, scale: Scale = "plain") -> Figure:
+    """A t interval, which allows for a variance that rests on a few people."""
+    return wald(value, influence.variance, scale, freedom=influence.freedom)
 
 
 def auroc(sample: Sample) -> Figure:
@@ -119,30 +130,32 @@ def auroc(sample: Sample) -> Figure:
     placements -= value
     placements *= case_shares
     influence = sample.influence(placements)
-    figure = wald(value, influence.variance, "logit")
-    return replace(figure, influence=influence, by_split=by_split, effective_size=min(sizes))
+    # The textbook interval holds in a simple sample, but is too short with unequal weights.
+    freedom = None if sample.is_simple else influence.freedom
+    figure = wald(value, influence.variance, "logit", freedom=freedom)
+    return replace(figure, influence=influence, by_split=by_split)
 
 
-def _mean(sample: Sample, values: np.ndarray) -> tuple[float, float]:
+def _mean(sample: Sample, values: np.ndarray) -> tuple[float, Influence]:
     shares = sample.shares(sample.known)
     mean = float(shares @ values)
-    return mean, sample.influence(shares * (values - mean)).variance
+    return mean, sample.influence(shares * (values - mean))
 
 
 def brier(sample: Sample) -> Figure:
     """The mean squared error of the risks. 0 is perfect."""
-    return wald(*_mean(sample, (sample.score - sample.cases) ** 2), "logit")
+    return student(*_mean(sample, (sample.score - sample.cases) ** 2), "logit")
 
 
 def observed_expected(sample: Sample) -> Figure:
     """Cases seen over cases predicted. Below 1, the model predicts too many."""
     shares = sample.shares(sample.known)
     expected = float(shares @ sample.score)
-    if expected <= 0:
-        return undefined("every predicted risk is 0")
+    if expected <= _NOISE:
+        return undefined("every predicted risk is 0, or next to it")
     value = float(shares @ sample.cases) / expected
     shares *= (sample.cases - value * sample.score) / expected
-    return wald(value, sample.influence(shares).variance, "log")
+    return student(value, sample.influence(shares), "log")
 
 
 def calibration_slope(sample: Sample) -> Figure:
@@ -157,7 +170,7 @@ def calibration_slope(sample: Sample) -> Figure:
     if line is None:
         return undefined("the calibration line did not converge")
     slope, by_entry = line
-    return wald(slope, sample.influence(by_entry).variance)
+    return student(slope, sample.influence(by_entry))
 
 
 def net_benefit(sample: Sample) -> Figure:
@@ -169,4 +182,4 @@ def net_benefit(sample: Sample) -> Figure:
         return undefined("the threshold is a risk of 1")
     gains = (sample.flag & sample.cases).astype(float)
     gains[false_alerts] = -cutoff / (1 - cutoff)
-    return wald(*_mean(sample, gains))
+    return student(*_mean(sample, gains))

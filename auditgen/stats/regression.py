@@ -16,6 +16,11 @@ class LogisticFit:
     inverse_hessian: np.ndarray
     weighted_residuals: np.ndarray
 
+    def is_finite(self, index: int) -> bool:
+        """For a 0/1 predictor. Under separation, rounding can stop a coefficient far out."""
+        plausible = abs(self.coefficients[index]) < 30 and self.inverse_hessian[index, index] < 1e4
+        return bool(self.converged[index] and plausible)
+
     def influence(self, columns: np.ndarray, index: int) -> np.ndarray:
         """Each row's influence on one coefficient."""
         return (self.inverse_hessian[index] @ columns) * self.weighted_residuals

@@ -17,6 +17,12 @@ class Influence:
     def variance(self) -> float:
         return float(self.values @ self.values)
 
+    @property
+    def freedom(self) -> float:
+        """Satterthwaite's degrees of freedom of the variance: about n for n normal influences."""
+        shares = np.square(self.values) / (self.variance or 1)
+        return 2 / max(float(shares @ shares) - 1 / len(shares), 1e-12)
+
 
 def combined_variance(*terms: tuple[float, Influence]) -> float:
     """The variance of a weighted sum of estimates, which may share people."""
@@ -36,7 +42,7 @@ class Figure:
     p_value: float | None = None
     reason: str | None = None
     influence: Influence | None = None
-    # For a rate, the size of a simple random sample that is as precise.
+    # For a rate, the size of a simple random sample that is as precise; otherwise 0.
     effective_size: float = 0.0
     # One value for each split; NaN where a split has none.
     by_split: np.ndarray | None = None
@@ -98,6 +104,11 @@ class Sample:
     @cached_property
     def everyone(self) -> np.ndarray:
         return np.ones(len(self), bool)
+
+    @property
+    def is_simple(self) -> bool:
+        """Whether each person has one entry, and all weigh the same."""
+        return not self.repeats and self.weight.min() == self.weight.max()
 
     def totals(self, values: np.ndarray) -> np.ndarray:
         """The sum within each split."""

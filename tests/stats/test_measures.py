@@ -1,0 +1,185 @@
+import math
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import stats
+from scipy.special import expit, logit
+
+from auditgen.stats import gaps, measures
+from auditgen.stats.sample import Influence, Sample, combined_variance
+from tests.helpers import SHARED, needs_shared
+
+Z = 1.959964
+
+
+def sample(score, outcome=None, weight=None, person=None, split=None, cutoff=0.5):
+    score, count = np.array(score, float), len(score)
+    split = np.zeros(count, int) if split is None else np.array(split)
+    order = np.lexsort([score, split])
+
+    def ordered(values, default):
+        return np.array(default if values is None else values)[order]
+
+    people = ordered(person, range(count))
+    return Sample(
+        order,
+        people,
+        np.searchsorted(split[order], range(split.max() + 2)),
+        ordered(weight, [1] * count).astype(float),
+        ordered(outcome, [1] * count),
+        score[order],
+        score[order] >= cutoff,
+        np.full(count, cutoff),
+        repeats=len(set(people)) < count,
+    )
+
+
+def flagged(*arguments, **options):
+    own = sample(*arguments, **options)
+    return measures.rate(own, own.everyone, own.flag, "no rows")
+
+
+def test_a_simple_sample_is_worth_its_size():
+    figure = flagged([1] * 15 + [0] * 133)
+    assert figure.effective_size == pytest.approx(148)
+    assert (figure.low, figure.high) == pytest.approx((0.0624, 0.1605), abs=5e-5)
+
+
+def test_weights_lower_the_effective_size():
+    # Shares 1/2, 1/6, 1/6, 1/6 and a rate of 2/3: psi is 1/6, 1/18, -1/9, -1/9, with squares 1/18.
+    # That would be worth (2/9) / (1/18) = 4 people, but the cap is 1 / (1/4 + 3/36) = 3.
+    figure = flagged([1, 1, 0, 0], weight=[3, 1, 1, 1])
+    assert (figure.value, figure.influence.variance) == pytest.approx((2 / 3, 1 / 18))
+    assert figure.effective_size == pytest.approx(3)
+    # Shares 0.4 and six of 0.1, a rate of 0.4: 0.24 / (0.24² + 6 × 0.04²), below the cap of 4.55.
+    assert flagged([1] + [0] * 6, weight=[4] + [1] * 6).effective_size == pytest.approx(25 / 7)
+
+
+def test_copies_of_a_person_add_no_precision():
+    assert flagged([1, 0, 0] * 4, person=[0, 1, 2] * 4).effective_size == pytest.approx(3)
+
+
+def test_a_rate_is_the_mean_of_the_splits_rates():
+    figure = flagged([1, 0, 1, 1, 1, 0], split=[0, 0, 1, 1, 1, 1])
+    assert figure.value == pytest.approx((1 / 2 + 3 / 4) / 2)
+
+
+def test_a_split_with_an_empty_denominator_is_left_out():
+    own = sample([1, 1, 0, 0], outcome=[1, 0, 1, 1], split=[0, 0, 1, 1])
+    assert measures.rate(own, own.flag, own.cases, "nobody flagged").value == 0.5
+
+
+def test_unanimous_flags_keep_a_wide_interval():
+    figure = flagged([1] * 20, weight=[0.1] * 20)
+    assert (figure.low, figure.high) == (pytest.approx(1 - 0.1611, abs=5e-5), 1)
+
+
+def test_an_empty_denominator_gives_its_reason():
+    own = sample([0, 0])
+    figure = measures.rate(own, own.flag, own.cases, "nobody flagged")
+    assert (figure.value, figure.reason) == (None, "nobody flagged")
+
+
+def test_auroc_of_hanley_and_mcneils_ratings():
+    ratings = np.repeat([1, 2, 3, 4, 5] * 2, [33, 6, 6, 11, 2, 3, 2, 2, 11, 33])
+    figure = measures.auroc(sample(ratings, [0] * 58 + [1] * 51))
+    assert figure.value == pytest.approx(0.893, abs=5e-4)
+
+
+def test_delongs_variance_by_hand():
+    # The cases 2, 3, 5 have placements 1/2, 2/3, 1, and the others 1, 2, 4 have 1, 5/6, 1/3.
+    # Their sample variances are 7/108 and 13/108, and each is divided by 3.
+    figure = measures.auroc(sample([2, 3, 5, 1, 2, 4], [1, 1, 1, 0, 0, 0]))
+    assert (figure.value, figure.influence.variance) == pytest.approx((13 / 18, 5 / 81))
+    reach = Z * math.sqrt(5 / 81) / (13 / 18 * 5 / 18)
+    assert (figure.low, figure.high) == pytest.approx(
+        expit(logit(13 / 18) + np.array([-1, 1]) * reach), rel=1e-5
+    )
+
+
+def test_auroc_ranks_within_each_split():
+    own = sample([1, 2, 2, 3, 4], [0, 1, 0, 1, 0], split=[0, 0, 1, 1, 1])
+    assert measures.auroc(own).value == (1 + 1 / 2) / 2
+
+
+@pytest.mark.parametrize(("score", "value"), [([1, 2, 3, 4], 1), ([7, 7, 7, 7], 0.5)])
+def test_an_auroc_without_variance_has_no_interval(score, value):
+    figure = measures.auroc(sample(score, [0, 0, 1, 1]))
+    assert (figure.value, figure.low, figure.reason) == (value, None, measures.NO_VARIANCE)
+
+
+@needs_shared
+def test_delongs_oracle():
+    data = pd.read_csv(SHARED / "oracles" / "delong_data.csv")
+    expected = pd.read_csv(SHARED / "oracles" / "delong_expected.csv").iloc[0]
+    a, b = (measures.auroc(sample(data[name], data.y)) for name in ("score_a", "score_b"))
+    found = [a.value, a.influence.variance, b.value, b.influence.variance]
+    found.append(combined_variance((1, a.influence), (-1, b.influence)))
+    assert found == pytest.approx(list(expected.iloc[:5]), abs=1e-9)
+    change = gaps.contrast((1, a), (-1, b))
+    assert change.p_value == pytest.approx(2 * stats.norm.cdf(expected.z))
+    assert change.high - change.value == pytest.approx(Z * math.sqrt(expected.var_diff))
+
+
+def test_calibration_figures_by_hand():
+    own = sample([0.1, 0.3, 0.6, 0.5], [0, 0, 1, 1], cutoff=0.2)
+    assert measures.brier(own).value == pytest.approx((0.01 + 0.09 + 0.16 + 0.25) / 4)
+    assert measures.observed_expected(own).value == pytest.approx(2 / 1.5)
+    assert measures.net_benefit(own).value == pytest.approx(2 / 4 - 1 / 4 * 0.2 / 0.8)
+    assert "separate the cases" in measures.calibration_slope(own).reason
+
+
+def test_the_slope_through_two_points():
+    # Risks of 0.1 and 0.9 where 1/4 and 3/4 have the outcome: ln 3 / ln 9.
+    own = sample([0.1] * 4 + [0.9] * 4, [1, 0, 0, 0, 1, 1, 1, 0])
+    assert measures.calibration_slope(own).value == pytest.approx(0.5)
+
+
+def test_a_variance_that_rests_on_few_people_gets_a_t_interval():
+    # Four of eight carry it all: 2 / (4/16 - 1/8) = 16 degrees of freedom, where t is 2.120.
+    figure = measures.student(0.0, Influence(np.arange(8), np.array([0.5, -0.5, 0, 0] * 2)))
+    assert (figure.low, figure.high) == pytest.approx((-2.120, 2.120), abs=5e-4)
+
+
+def test_a_paired_change_adds_half_a_discordant_person_each_way():
+    # Of 50 people, 6 gain the flag and 1 loses it.
+    before, after = flagged([0] * 6 + [1] * 21 + [0] * 23), flagged([1] * 26 + [0] * 24)
+    change = gaps.contrast((1, after), (-1, before))
+    reach = Z * math.sqrt(6.5 + 1.5 - 5**2 / 50) / 50
+    assert (change.low, change.high) == pytest.approx((0.1 - reach, 0.1 + reach), abs=1e-6)
+
+
+def test_agreement_in_a_sample_does_not_prove_agreement():
+    same = flagged([1] * 10 + [0] * 10)
+    change = gaps.contrast((1, same), (-1, same))
+    assert (change.value, change.high, change.p_value) == pytest.approx((0, Z / 20, 1))
+
+
+def test_four_fifths_exactly():
+    assert gaps.rate_ratio(flagged([1] * 60 + [0] * 40), flagged([1] * 75 + [0] * 25)).value == 0.8
+
+
+def test_a_ratio_to_nothing_is_undefined():
+    figure = gaps.rate_ratio(flagged([1, 0]), flagged([0, 0]))
+    assert figure.value is None
+    assert "rate is 0" in figure.reason
+
+
+@pytest.mark.parametrize("first_person", [20_000, 0], ids=["other people", "the same people"])
+def test_a_large_auroc_gap_has_delongs_interval(first_person):
+    random = np.random.default_rng(0)
+    outcome = np.arange(20_000) % 2
+    score = outcome + random.normal(size=20_000)
+    own, other = score + random.normal(size=20_000), score
+    group = measures.auroc(sample(own, outcome, person=np.arange(20_000) + first_person))
+    figure = gaps.auroc_difference(group, measures.auroc(sample(other, outcome)))
+
+    def placements(values):
+        ranks = stats.rankdata(values)
+        return np.array([ranks[y::2] - stats.rankdata(values[y::2]) for y in (0, 1)]) / 10_000
+
+    parts = [placements(own), placements(other)]
+    parts = parts if first_person else [parts[0] - parts[1]]
+    error = math.sqrt(sum(part.var(axis=1, ddof=1).sum() for part in parts) / 10_000)
+    assert (figure.high - figure.low) / 2 == pytest.approx(Z * error, rel=2e-3)
