@@ -235,7 +235,8 @@ def verify(
         )
     if not differences:
         print(
-            f"Verified: the hashes match, and so does every figure, to a relative {checking.TOLERANCE:g}."
+            "Verified: the hashes match, and so does every figure, to a relative "
+            f"{checking.TOLERANCE:g}."
         )
         return
     print("Not verified:", *(f"- {line}" for line in differences[:_MAX_DIFFERENCES]), sep="\n")

@@ -28,8 +28,13 @@ def quoted(items: Iterable[object], *, most: int = 12, last: str = "and") -> str
 
 def shorten(text: str, width: int) -> str:
     """Cut from the middle: long labels often differ only at their ends."""
-    tail = width // 3
-    return text if len(text) <= width else f"{text[: width - tail - 1]}…{text[-tail:]}"
+    if len(text) <= width:
+        return text
+    head, tail = text[: width - width // 3 - 1], text[-(width // 3) :]
+    # Whole words, where that costs little.
+    head = head.rpartition(" ")[0] if " " in head[-10:] and len(head) > 14 else head
+    tail = tail.partition(" ")[2] if " " in tail[:8] and len(tail) > 10 else tail
+    return f"{head}…{tail}"
 
 
 def plural(count: int, noun: str) -> str:

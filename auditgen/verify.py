@@ -62,7 +62,9 @@ def _file_changes(stored: Results, spec: Spec, data: Path | None) -> Iterator[st
             yield f"The spec no longer names the file that was audited ({key})."
             continue
         if path.is_file() and content_hash(path) != sha256:
-            yield f"The data changed: {path.name} ({role}) has another SHA-256 than the file audited."
+            yield (
+                f"The data changed: {path.name} ({role}) has another SHA-256 than the file audited."
+            )
 
 
 def _comparable(results: Results) -> dict[str, Any]:

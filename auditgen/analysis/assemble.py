@@ -14,7 +14,7 @@ from auditgen.analysis.limitations import limitations, not_assessed, notes
 from auditgen.analysis.odds_ratios import odds_ratios
 from auditgen.analysis.policy import adjust_p_values, apply_policy, tally
 from auditgen.analysis.privacy import CohortPrivacy, Population
-from auditgen.analysis.remedies import remedies
+from auditgen.analysis.remedies import Remedies
 from auditgen.analysis.samples import population_of
 from auditgen.analysis.sentences import Narrator
 from auditgen.analysis.t_tests import adjust_t_tests
@@ -171,13 +171,12 @@ def _judge(
     )
     first = findings.uniform_findings(evaluated.uniform, primary, narrator)
     chart_metrics, chart_rows = findings.chart(ranked, spec.policy, layout)
-    named = {(cell.attribute, cell.group) for cell in layout.cells if cell.named}
     return limits, Summary(
         conclusion=findings.conclusion(limits, ranked, layout, narrator),
         findings=first
         + findings.choose(ranked, layout, narrator, findings.MAX_FINDINGS - len(first)),
         cautions=[*model_cautions(estimates, primary, narrator), *data_cautions(plan)],
-        mitigations=remedies(estimates, primary, cohorts, named, narrator),
+        mitigations=Remedies(narrator, arms, cohorts[1:]).tell(ranked),
         not_assessed=list(not_assessed(plan, layout, estimates, primary, limits)),
         chart_metrics=chart_metrics,
         chart_rows=chart_rows,

@@ -10,12 +10,19 @@ from auditgen.analysis.sentences import Narrator, excludes_parity, is_significan
 from auditgen.catalog import METRICS
 from auditgen.results import ArmKey, Estimate, Finding, LimitResult, Verdict
 from auditgen.spec.settings import Limit
-from auditgen.text import INTERNAL, listing, plural, shorten
+from auditgen.text import INTERNAL, listing, shorten
 
 MAX_FINDINGS = 5
 MAX_CHART_ROWS = 7
 # A gap of 10 in 100 ranks with a ratio of four-fifths.
 _DIFFERENCE_UNIT, _RATIO_UNIT = 0.1, math.log(1.25)
+
+_STATUS_WORDS: dict[Verdict, str] = {
+    "outside": "exceeded",
+    "inconclusive": "not settled by this data",
+    "not_assessed": "not fully assessed",
+    "within": "met",
+}
 
 
 @dataclass(frozen=True)
@@ -165,10 +172,11 @@ def uniform_findings(
             if arm in primary and flags == everyone
         )
         if names:
+            verb = "flags" if len(names) == 1 else "flag"
             who = "everyone" if everyone else "no one"
             findings.append(
                 Finding(
-                    headline=f"{listing(names, most=3)} {'flags' if len(names) == 1 else 'flag'} {who}.",
+                    headline=f"{listing(names, most=3)} {verb} {who}.",
                     text="The scores are constant or tied, or the threshold lies beyond them all. "
                     "Gaps then vanish by themselves, so they were not assessed.",
                     verdict="not_assessed",
@@ -203,45 +211,36 @@ def chart(
 def conclusion(
     limits: list[LimitResult], ranked: list[Candidate], layout: Layout, narrator: Narrator
 ) -> str:
-    statuses = [limit.status for limit in limits]
-    whole = "The declared limit" if len(limits) == 1 else f"All {len(limits)} declared limits"
-
-    def subject(status: Verdict) -> str:
-        count = statuses.count(status)
-        who = (
-            whole.replace("All 2", "Both")
-            if count == len(limits)
-            else f"{count} of {plural(len(limits), 'declared limit')}"
-        )
-        return f"{who} {'is' if count == 1 else 'are'}"
-
-    words: dict[Verdict, str] = {
-        "outside": "exceeded",
-        "inconclusive": "not settled by this data",
-        "not_assessed": "not fully assessed",
-        "within": "met",
-    }
-    parts = [f"{subject(status)} {word}." for status, word in words.items() if status in statuses]
-    parts = parts or ["No limits were declared, so nothing here passes or fails."]
-    single = {p.name for p in layout.without_intersections.partitions}
+    single = {partition.name for partition in layout.without_intersections.partitions}
     clear = [c for c in ranked if c.tier < 3 and narrator.is_clear(c.row, c.verdict)]
     clear = [c for c in clear if narrator.is_worse_off(c.row) is not None]
     clear = [c for c in clear if c.row.attribute in single] or clear
     breaches = [c for c in clear if c.verdict == "outside"]
-    names = dict.fromkeys(
-        f"{shorten(c.row.group if narrator.is_worse_off(c.row) else c.row.reference, 40)} "
-        f"({shorten(c.row.attribute, 30)})"
-        for c in breaches or clear
-    )
+    models: dict[str, dict[str, None]] = defaultdict(dict)
+    for row in (candidate.row for candidate in breaches or clear):
+        name = row.group if narrator.is_worse_off(row) else row.reference
+        models[shorten(narrator.who(row.attribute, name), 44)][narrator.model(row)] = None
+    audited = {narrator.model(candidate.row) for candidate in ranked if candidate.row.model}
+    names = [
+        name if len(own) == len(audited) else f"{name} (under {listing(own, most=2)})"
+        for name, own in models.items()
+    ]
+    text = _standing([limit.status for limit in limits])
     if names:
-        parts.append(
-            f"{'Worse off beyond a limit' if breaches else 'Worse off on at least one measure'}: "
-            f"{listing(names, most=4)}."
-        )
-    elif not limits:
-        parts.append(
-            "No gap is statistically clear, which does not show that there is none."
-            if ranked
-            else "No gap could be assessed."
-        )
-    return " ".join(parts)
+        lead = "Worse off beyond a limit" if breaches else "Worse off on at least one measure"
+        return f"{text} {lead}: {listing(names, most=4)}."
+    if limits:
+        return text
+    if not ranked:
+        return f"{text} No gap could be assessed."
+    return f"{text} No gap is statistically clear, which does not show that there is none."
+
+
+def _standing(statuses: list[Verdict]) -> str:
+    if not statuses:
+        return "No limits were declared, so nothing here passes or fails."
+    counts = {words: statuses.count(status) for status, words in _STATUS_WORDS.items()}
+    parts = [f"{n} {'is' if n == 1 else 'are'} {words}" for words, n in counts.items() if n]
+    if len(statuses) == 1:
+        return f"The declared limit is {_STATUS_WORDS[statuses[0]]}."
+    return f"Of the {len(statuses)} declared limits, {listing(parts)}."

@@ -1,129 +1,140 @@
 """Page 1's word on mitigations: which narrowed a gap most, at what cost, and whether it held."""
 
 import math
-from collections import defaultdict
+from dataclasses import dataclass
 
-from auditgen.analysis.sentences import Narrator, gap_range, more_or_fewer, per_hundred
-from auditgen.results import ArmKey, Estimate
-from auditgen.text import INTERNAL, shorten
+from auditgen.analysis.findings import Candidate
+from auditgen.analysis.sentences import Narrator, more_or_fewer, ratio
+from auditgen.catalog import in_direction
+from auditgen.results import ArmKey, ArmResult, Estimate
+from auditgen.text import INTERNAL, NO_MITIGATION, listing, shorten
 
 _MAX_TOLD = 2
+_STANDING = {
+    "within": ", which is within the limit",
+    "outside": ", which is still outside the limit",
+    "inconclusive": ", which may or may not be within the limit",
+}
 
 
-def remedies(
-    estimates: list[Estimate],
-    primary: set[ArmKey],
-    cohorts: list[str],
-    named: set[tuple[str, str]],
-    narrator: Narrator,
-) -> list[str]:
-    """One paragraph for each of the attributes with the largest gaps in opportunity."""
-    index = narrator.index
-    tried = [
-        (row, before, after)
-        for row in estimates
-        if row.metric == "eod_change" and row.cohort == INTERNAL and not row.versus_model
-        if row.target in ("", row.attribute) and (row.attribute, row.group) in named
-        if (before := index.get(row.arm.baseline, INTERNAL, "eod", row.attribute, row.group))
-        if (after := index.beside(row, "eod")) and row.value is not None and not after.note
-    ]
-    baselines = {arm.baseline for arm in primary}
-    tried = [entry for entry in tried if entry[0].arm.baseline in baselines] or tried
-    if not tried:
-        mitigated = any(row.metric == "eod_change" and not row.versus_model for row in estimates)
-        return ["The mitigations’ effect on the gaps could not be assessed."] if mitigated else []
-    by_group = defaultdict(list)
-    for entry in tried:
-        by_group[entry[0].outcome, entry[0].attribute, entry[0].group].append(entry)
-    worst_first = sorted(
-        by_group.values(), key=lambda entries: -max(_sure(before) for _, before, _ in entries)
-    )
-    by_attribute: dict[tuple[str, str], list[tuple[Estimate, Estimate, Estimate]]] = {}
-    for entries in worst_first:
-        by_attribute.setdefault((entries[0][0].outcome, entries[0][0].attribute), entries)
-    return [
-        _tell(entries, cohorts, narrator) for entries in list(by_attribute.values())[:_MAX_TOLD]
-    ]
+@dataclass(frozen=True)
+class Attempt:
+    """One mitigated arm's effect on one gap in one cohort."""
+
+    change: Estimate
+    before: Estimate
+    after: Estimate
+
+    @property
+    def narrowing(self) -> float:
+        return _distance(self.before) - _distance(self.after)
+
+    @property
+    def helped(self) -> bool:
+        return self.change.effect in ("shrank", "overshot") and self.narrowing > 0
 
 
-def _sure(gap: Estimate) -> float:
-    return max(gap.low or 0, -(gap.high or 0))
+def _distance(gap: Estimate) -> float:
+    assert gap.value is not None
+    return abs(math.log(gap.value) if gap.metric == "di" else gap.value)
 
 
-def _value(row: Estimate | None) -> float:
-    return math.nan if row is None or row.value is None else row.value
+@dataclass(frozen=True)
+class Remedies:
+    narrator: Narrator
+    arms: list[ArmResult]
+    external: list[str]
 
+    def tell(self, ranked: list[Candidate]) -> list[str]:
+        """One paragraph for the most serious gap of each of the first attributes."""
+        mitigated = [arm for arm in self.arms if arm.mitigation != NO_MITIGATION]
+        if not mitigated:
+            return []
+        primary = {arm.arm.baseline for arm in self.arms if arm.primary}
+        keys = [arm.arm for arm in mitigated]
+        keys = [key for key in keys if key.baseline in primary] or keys
+        told: dict[tuple[str, str], str] = {}
+        for gap in (candidate.row for candidate in ranked):
+            reading = self.narrator.reading(gap.metric, gap.outcome)
+            if reading is None or (gap.outcome, gap.attribute) in told or len(told) == _MAX_TOLD:
+                continue
+            metric = "di" if reading.rate == "selection_rate" else "eod"
+            own = [k for k in keys if k.outcome == gap.outcome and k.target in ("", gap.attribute)]
+            attempts = [a for key in own if (a := self._attempt(key, INTERNAL, metric, gap))]
+            if attempts:
+                told[gap.outcome, gap.attribute] = self._paragraph(attempts)
+        paragraphs = list(told.values()) or ["The mitigations’ effect could not be assessed."]
+        fixed = dict.fromkeys(arm.label for arm in self.arms if arm.primary and not arm.trained)
+        if fixed:
+            names = listing(fixed, most=3, last="or")
+            paragraphs[-1] += f" No mitigation applies to {names}, which was not trained here."
+        return paragraphs
 
-def _tell(
-    entries: list[tuple[Estimate, Estimate, Estimate]], cohorts: list[str], narrator: Narrator
-) -> str:
-    first = entries[0][0]
-    reading = narrator.reading("eod", first.outcome)
-    assert reading
-    sign = -1 if reading.turned else 1
-    noun = "cases flagged" if reading.rate == "tpr" else "non-cases wrongly flagged"
-    event = f", {narrator.outcomes[first.outcome]}" if len(narrator.outcomes) > 1 else ""
-    subject = f"{shorten(first.group, 40)} against {shorten(first.reference, 40)}{event}"
-
-    def narrowing(entry: tuple[Estimate, Estimate, Estimate]) -> float:
-        return abs(_value(entry[1])) - abs(_value(entry[2]))
-
-    helped = [e for e in entries if e[0].effect in ("shrank", "overshot") and narrowing(e) > 0]
-    if not helped:
-        return (
-            f"{subject}: none of the {len(entries)} tried clearly narrowed the gap in {noun}."
-            if len(entries) > 1
-            else f"{subject}: {narrator.model(first)} did not clearly narrow the gap in {noun}."
+    def _attempt(self, arm: ArmKey, cohort: str, metric: str, gap: Estimate) -> Attempt | None:
+        change, before, after = (
+            self.narrator.index.get(key, cohort, name, gap.attribute, gap.group)
+            for key, name in ((arm, f"{metric}_change"), (arm.baseline, metric), (arm, metric))
         )
-    change, before, after = max(helped, key=narrowing)
-    assert after.low is not None and after.high is not None
-    best = f" most of the {len(entries)} tried" if len(entries) > 1 else ""
-    span = gap_range(*sorted((sign * after.low, sign * after.high)))
-    text = (
-        f"{subject}: {narrator.model(change)} narrowed the gap in {noun} per 100{best}, from "
-        f"{more_or_fewer(sign * _value(before))} to {more_or_fewer(sign * _value(after))} ({span})"
-        f"{', overshooting parity' if change.effect == 'overshot' else ''}."
-    )
-    return " ".join([text, *_costs(change, narrator), *_held(change, cohorts, narrator)])
+        # A model that flags everyone or no one has a note, and closes every gap for nothing.
+        if change and before and after and change.effect and not (before.note or after.note):
+            return Attempt(change, before, after)
+        return None
 
+    def _size(self, gap: Estimate) -> str:
+        assert gap.value is not None
+        if gap.metric == "di":
+            return ratio(in_direction("di", gap.value, self.narrator.flipped))
+        return more_or_fewer(gap.value if self.narrator.flag_is_benefit else -gap.value)
 
-def _costs(change: Estimate, narrator: Narrator) -> list[str]:
-    def pair(metric: str, *cell: str) -> list[float]:
-        return [
-            _value(narrator.index.get(arm, INTERNAL, metric, *cell))
-            for arm in (change.arm.baseline, change.arm)
-        ]
+    def _paragraph(self, attempts: list[Attempt]) -> str:
+        narrator, gap = self.narrator, attempts[0].before
+        what = "the gap in cases flagged per 100"
+        if gap.metric == "di":
+            what = f"the ratio of shares {'' if narrator.flag_is_benefit else 'not '}flagged"
+        elif not narrator.flag_is_benefit:
+            what = "the gap in non-cases wrongly flagged per 100"
+        group, reference = (narrator.who(gap.attribute, g) for g in (gap.group, gap.reference))
+        event = f" ({shorten(gap.outcome, 40)})" if len(narrator.outcomes) > 1 else ""
+        text = f"For {group} against {reference}{event}, "
+        helped = [attempt for attempt in attempts if attempt.helped]
+        if not helped:
+            tried = f"none of the {len(attempts)} mitigated models clearly improved"
+            only = f"{narrator.model(attempts[0].change)} did not clearly improve"
+            return f"{text}{tried if len(attempts) > 1 else only} {what}."
+        best = max(helped, key=lambda attempt: attempt.narrowing)
+        text += narrator.model(best.change)
+        text += f" did best of {len(attempts)} tried. It" if len(attempts) > 1 else ""
+        text += f" moved {what} from {self._size(best.before)} to {self._size(best.after)}"
+        text += ", past parity" if best.change.effect == "overshot" else ""
+        text += _STANDING.get(best.after.verdict or "", "")
+        return " ".join([f"{text}.", *self._costs(best.change, group), *self._held(best)])
 
-    costs = []
-    old, new = pair("balanced_accuracy")
-    if not math.isnan(old + new):
-        costs.append(f"Balanced accuracy went from {old:.1%} to {new:.1%}")
-    old, new = pair("observed_expected", change.attribute, change.group)
-    if not math.isnan(old + new):
-        costs.append(
-            f"the group’s actual cases per 100 predicted, from {100 * old:.0f} to {100 * new:.0f}"
-        )
-    text = "; ".join(costs)
-    return [f"{text[0].upper()}{text[1:]}."] if costs else []
+    def _costs(self, change: Estimate, group: str) -> list[str]:
+        def pair(metric: str, *cell: str) -> list[float]:
+            arms = change.arm.baseline, change.arm
+            rows = (self.narrator.index.get(arm, INTERNAL, metric, *cell) for arm in arms)
+            return [row.value for row in rows if row and row.value is not None]
 
-
-def _held(change: Estimate, cohorts: list[str], narrator: Narrator) -> list[str]:
-    sentences = []
-    for cohort in cohorts[1:3]:
-        cell = change.attribute, change.group
-        effect = narrator.index.get(change.arm, cohort, "eod_change", *cell)
-        old, new = (
-            abs(_value(narrator.index.get(arm, cohort, "eod", *cell)))
-            for arm in (change.arm.baseline, change.arm)
-        )
-        if effect is None or effect.effect is None:
-            words = "this could not be assessed"
-        elif effect.effect == "unclear":
-            words = "the change was not clear"
-        else:
-            moved = f"{per_hundred(old)} to {per_hundred(new)}" + (
-                " the other way" if effect.effect == "overshot" else ""
+        costs = []
+        if len(both := pair("balanced_accuracy")) == 2:
+            costs.append(f"Balanced accuracy went from {both[0]:.1%} to {both[1]:.1%}.")
+        if len(both := pair("observed_expected", change.attribute, change.group)) == 2:
+            costs.append(
+                f"For {group}, real cases per 100 predicted went from {100 * both[0]:.0f} "
+                f"to {100 * both[1]:.0f} (100 is ideal)."
             )
-            words = f"this {'held' if new < old else 'did not hold'}: the gap went from {moved}"
-        sentences.append(f"In “{shorten(cohort, 40)}” {words}.")
-    return sentences
+        return costs
+
+    def _held(self, best: Attempt) -> list[str]:
+        sentences = []
+        for cohort in self.external[:2]:
+            own = self._attempt(best.change.arm, cohort, best.before.metric, best.before)
+            if own is None:
+                words = "this could not be assessed"
+            elif own.change.effect == "unclear":
+                words = "the change was not clear"
+            else:
+                words = f"this {'held' if own.helped else 'did not hold'}"
+                words += f" ({self._size(own.before)} to {self._size(own.after)})"
+            sentences.append(f"In “{shorten(cohort, 40)}” {words}.")
+        return sentences

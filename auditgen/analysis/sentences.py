@@ -9,6 +9,10 @@ from auditgen.spec.settings import Limit
 from auditgen.text import INTERNAL, shorten, two_figures
 
 _LABEL_WIDTH = 60
+_VAGUE_NAMES = ("other", "true", "false", "none", "unknown", "high", "medium")
+_FEW_PEOPLE = 50
+# No one will gather this many times the data.
+_HOPELESS = 100
 
 
 def per_hundred(share: float) -> str:
@@ -119,30 +123,36 @@ class Narrator:
             text += " With so many groups compared, this could be chance, but a gap may be there."
         elif not is_significant(row):
             text += " The data neither shows a gap nor rules one out."
+        if reading and row.n and row.n < _FEW_PEOPLE:
+            text += f" This rests on only {row.n} in the group."
         if row.cohort != INTERNAL:
             text = text[0].lower() + text[1:] if reading else text
             text = f"In the cohort “{shorten(row.cohort, _LABEL_WIDTH)}”, {text}"
         return Finding(headline=self._headline(row, verdict), text=text, verdict=verdict)
 
+    def who(self, attribute: str, group: str) -> str:
+        """A group's name, with its attribute where the name says little alone: 'age 45+'."""
+        vague = len(group) <= 3 or not group[0].isalpha() or group.lower() in _VAGUE_NAMES
+        name = shorten(group, _LABEL_WIDTH)
+        return f"{shorten(attribute, 30)} {name}" if vague else name
+
     def _headline(self, row: Estimate, verdict: Verdict | None) -> str:
-        group, reference, attribute = (
-            shorten(name, _LABEL_WIDTH) for name in (row.group, row.reference, row.attribute)
-        )
         reading = self.reading(row.metric, row.outcome)
+        group = self.who(row.attribute, row.group) if row.group else "everyone"
+        event = f" ({shorten(row.outcome, 40)})" if len(self.outcomes) > 1 else ""
         if reading is None:
-            who = f"{group} ({attribute})" if group else "everyone"
-            return f"{METRICS[row.metric].label} for {who}."
-        topic = {"tpr": "missed cases", "fpr": "false alerts"}.get(reading.rate, "share flagged")
-        if len(self.outcomes) > 1:
-            topic += f" for {shorten(row.outcome, _LABEL_WIDTH)}"
+            return f"{METRICS[row.metric].label} for {group}{event}."
+        reference = self.who(row.attribute, row.reference)
+        errors = {"tpr": "missed cases", "fpr": "false alerts"}.get(reading.rate)
         worse = self.is_worse_off(row)
-        if not self.is_clear(row, verdict):
-            state = "within the limit" if verdict == "within" else "not settled"
-            return f"{group} against {reference} ({attribute}), {topic}: {state}."
-        if worse is None:
-            return f"{group} differs from {reference} ({attribute}) in {topic}."
+        if not self.is_clear(row, verdict) or worse is None:
+            state = "A clear gap" if self.is_clear(row, verdict) else "Not settled"
+            state = "Within the limit" if verdict == "within" else state
+            return f"{state}: {errors or 'share flagged'}, {group} against {reference}{event}."
         first, second = (group, reference) if worse else (reference, group)
-        return f"{first} is worse off than {second} ({attribute}) in {topic}."
+        how = f"flagged {'less' if self.flag_is_benefit else 'more'} often"
+        state = "Worse off, within the limit" if verdict == "within" else "Worse off"
+        return f"{state}: {first}, {f'with more {errors}' if errors else how} than {second}{event}."
 
     def is_clear(self, row: Estimate, verdict: Verdict | None) -> bool:
         sure = is_significant(row) or verdict == "outside" or row.metric == "impact_ratio"
@@ -154,7 +164,7 @@ class Narrator:
         if len(values) < 2 or row.value is None or row.low is None or row.high is None:
             return None
         own, other = (per_hundred(1 - value if reading.complement else value) for value in values)
-        group, reference = (shorten(name, _LABEL_WIDTH) for name in (row.group, row.reference))
+        group, reference = (self.who(row.attribute, name) for name in (row.group, row.reference))
         text = (
             f"Of 100 people in the {group} group{reading.among}, {self.model(row)} {reading.verb} "
             f"{own}; in the {reference} group, {other}. "
@@ -211,13 +221,16 @@ class Narrator:
         if verdict != "inconclusive":
             return f"This is {verdict} the limit ({words})."
         text = f"The data cannot tell whether this is within the limit ({words})"
-        if row.data_needed is None:
-            return f"{text}, and it is too near the limit for more data to settle soon."
+        if row.data_needed is None or row.data_needed > _HOPELESS:
+            return f"{text}; it is so near the limit that more data is unlikely to settle it."
         if not row.n:
-            return f"{text}; about {two_figures(row.data_needed)} times as much data would."
+            return f"{text}; that would take about {two_figures(row.data_needed)} times the data."
         unit = {"tpr": "cases", "fpr": "non-cases"}.get(reading.rate if reading else "", "people")
         more = two_figures(max(math.ceil(row.n * (row.data_needed - 1)), 1))
-        return f"{text}; about {more} more {unit} in this group, and others in proportion, would."
+        return (
+            f"{text}; that would take about {more} more {unit} in this group, "
+            "and others in proportion."
+        )
 
     def describe_limit(self, limit: Limit) -> str:
         """Such as 'Gap in cases flagged, per 100: 10 either way'."""

@@ -1,20 +1,20 @@
 """The report's figures: what each one plots, and the caption that says what it shows."""
 
 import base64
-from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import cycle
 
 from auditgen.catalog import METRICS, flips, in_direction, range_in_direction
 from auditgen.report import formatting
-from auditgen.report.drawing import INK, Dot, Panel, Plot, Row, Series, dot_plot, plot_grid
+from auditgen.report.drawing import INK, Dot, Panel, Plot, Row, Series, Span, dot_plot, plot_grid
 from auditgen.report.lookup import PALETTE, Group, Lookup
-from auditgen.results import ArmResult, Curve, Estimate
+from auditgen.results import Estimate
 from auditgen.text import INTERNAL, NO_MITIGATION, shorten
 
 MAX_ROWS = 36
-_MAX_PLOTS = 6
 _MARKERS = "osD^vPX<>*"
+# A line of a dot plot: its label, group, estimate in each panel (none for a heading), and hollow.
+Entry = tuple[str, Group | None, list[Estimate | None], bool]
 
 
 @dataclass(frozen=True)
@@ -35,7 +35,7 @@ class Charts:
         self._view = view
         self.drawn: dict[str, Chart] = {}
 
-    def _keep(self, kind: str, svg: str, caption: str, alt: str) -> Chart:
+    def keep(self, kind: str, svg: str, caption: str, alt: str) -> Chart:
         number = sum(name.startswith(kind) for name in self.drawn) + 1
         self.drawn[f"{kind}-{number}"] = Chart(svg, caption, alt)
         return self.drawn[f"{kind}-{number}"]
@@ -45,8 +45,9 @@ class Charts:
             return Dot(None)
         view = self._view
 
-        def scaled(ends: tuple[float | None, float | None]) -> tuple[float | None, float | None]:
-            return ends[0] and scale * ends[0], ends[1] and scale * ends[1]
+        def scaled(ends: Span) -> Span:
+            low, high = (None if end is None else scale * end for end in ends)
+            return (low, high) if scale > 0 else (high, low)
 
         value = in_direction(row.metric, row.value, view.flipped)
         band = view.band(row.metric, row.attribute, row.group) if row.verdict else None
@@ -58,37 +59,48 @@ class Charts:
             view.show(row).absent,
         )
 
+    def _scale(self, metric: str, plain: bool) -> float:
+        """Page 1 counts flags per 100 people, as its sentences do."""
+        if not (plain and metric == "eod"):
+            return 1
+        return 100 if self._view.results.protocol.flag_is_benefit else -100
+
     def _panel(self, metric: str, plain: bool = False) -> Panel:
         own, benefit = METRICS[metric], self._view.results.protocol.flag_is_benefit
-        title = {"eod": "EOD", "di": "DI"}.get(metric, own.label)
+        title = {"eod": "EOD", "di": "DI", "observed_expected": "observed / expected"}.get(
+            metric, own.label
+        )
         if plain and metric == "eod":
             title = (
-                "Gap in cases flagged, per 100" if benefit else "Gap in non-cases cleared, per 100"
+                "Gap in cases flagged, per 100"
+                if benefit
+                else "Gap in non-cases wrongly flagged, per 100"
             )
         if plain and metric == "di":
             title = "Ratio of shares flagged" if benefit else "Ratio of shares not flagged"
         sides = ("", "")
         if metric in ("eod", "di", "spd", "impact_ratio"):
             worse, better = "worse off", "better off"
-            left, right = (better, worse) if flips(metric, self._view.flipped) else (worse, better)
+            turned = flips(metric, self._view.flipped) != (self._scale(metric, plain) < 0)
+            left, right = (better, worse) if turned else (worse, better)
             sides = f"‹ group {left}", f"{right} ›"
-        return Panel(title, own.parity if own.kind != "level" else None, sides)
+        reach = 0.1 if own.ratio else 0.05 * abs(self._scale(metric, plain))
+        return Panel(title, own.parity if own.kind != "level" else None, sides, reach)
 
     def _dots(
         self,
         kind: str,
         metrics: list[str],
-        entries: list[tuple[str, Group | None, list[Estimate | None], bool]],
+        entries: list[Entry],
         caption: str,
         plain: bool = False,
     ) -> Chart | None:
-        """An entry is a label, a group, an estimate for each metric (none: a heading), and hollow."""
         shown = entries[:MAX_ROWS]
         while shown and not shown[-1][2]:
             shown.pop()
         if not any(row and row.value is not None for _, _, rows, _ in shown for row in rows):
             return None
-        scales = [100 if plain and metric == "eod" else 1 for metric in metrics]
+        scales = [self._scale(metric, plain) for metric in metrics]
         rows = [
             Row(label, group.color if group else INK, list(map(self._dot, own, scales)), hollow)
             for label, group, own, hollow in shown
@@ -101,11 +113,11 @@ class Charts:
             for label, _, own, _ in [entry for entry in shown if entry[2]][:7]
         )
         panels = [self._panel(metric, plain) for metric in metrics]
-        return self._keep(
+        return self.keep(
             kind, dot_plot(rows, panels), caption, f"Dots with 95% intervals. {described}."
         )
 
-    def _widest(self, rows: list[Estimate | None]) -> str:
+    def widest(self, rows: list[Estimate | None]) -> str:
         """A sentence on the gap that lies furthest from parity."""
         gaps = [
             (abs(row.value - METRICS[row.metric].parity), row)
@@ -116,14 +128,15 @@ class Charts:
             return ""
         row = max(gaps, key=lambda pair: pair[0])[1]
         return (
-            f"The widest {self._panel(row.metric).title} is that of {shorten(row.group, 60)} under "
+            f"The {self._panel(row.metric).title} furthest from {METRICS[row.metric].parity:g} is "
+            f"that of {shorten(row.group, 60)} under "
             f"{self._view.label(row.arm)}: {self._view.show(row)}. "
         )
 
     def summary(self) -> Chart | None:
         view, summary = self._view, self._view.results.summary
         rows = summary.chart_rows
-        entries: list[tuple[str, Group | None, list[Estimate | None], bool]] = []
+        entries: list[Entry] = []
         for row in rows:
             group = next((g for g in view.groups(row.attribute) if g.name == row.group), None)
             label = (
@@ -136,7 +149,10 @@ class Charts:
             parts += [row.cohort] if row.cohort != INTERNAL else []
             own = [view.beside(row, metric) for metric in summary.chart_metrics]
             entries.append((f"{label} · {', '.join(parts)}" if parts else label, group, own, False))
-        caption = "The most serious gaps. Dots are estimates, lines their 95% intervals, and the dashed line is no gap."
+        caption = (
+            "The most serious gaps. Dots are estimates, lines their 95% intervals, and the "
+            "dashed line is no gap."
+        )
         if view.results.limits:
             caption += " Shading is the limit: it is met only if the whole line lies inside."
         return self._dots("summary", summary.chart_metrics, entries, caption, plain=True)
@@ -145,46 +161,46 @@ class Charts:
         view = self._view
         arms = view.baselines(outcome)
         metrics = view.has(arms, ["eod", "di"])
-        entries: list[tuple[str, Group | None, list[Estimate | None], bool]] = []
-        for attribute in view.attributes:
-            for index, group in enumerate(view.compared(attribute.name)):
-                if len(arms) > 1:
-                    entries.append((f"{group.name} against {group.reference}", None, [], False))
-                elif index == 0:
-                    entries.append(
-                        (f"{attribute.name}, against {group.reference}", None, [], False)
-                    )
-                for arm in arms:
-                    own = [view.get(arm, metric, group) for metric in metrics]
-                    entries.append((arm.label if len(arms) > 1 else group.name, group, own, False))
-        caption = self._widest([own[0] for _, _, own, _ in entries if own])
+        entries: list[Entry] = []
+        groups = view.compared()
+        if len(groups) * len(arms) + len(view.attributes if len(arms) == 1 else groups) > MAX_ROWS:
+            groups = view.by_widest_gap(arms, groups)
+        heading = ""
+        for group in groups:
+            subject = group.name if len(arms) > 1 else f"{group.attribute},"
+            if heading != (heading := f"{subject} against {group.reference}"):
+                entries.append((heading, None, [], False))
+            for arm in arms:
+                own = [view.get(arm, metric, group) for metric in metrics]
+                entries.append((arm.label if len(arms) > 1 else group.name, group, own, False))
+        caption = self.widest([own[0] for _, _, own, _ in entries if own])
         return self._dots(
             "gaps", metrics, entries, caption + "Dashes mark parity; shading, any limit."
         )
 
     def mitigation(self, outcome: str, group: Group) -> Chart | None:
         view = self._view
-        entries: list[tuple[str, Group | None, list[Estimate | None], bool]] = []
-        effects = []
+        entries: list[Entry] = []
+        changes: dict[str, list[str | None]] = {"eod": [], "di": []}
         for arm in view.mitigated(outcome, group.attribute):
-            own = [
-                view.get(arm, "eod", group),
-                view.get(arm, "di", group),
-                view.get(arm, "balanced_accuracy"),
-            ]
+            own = [*(view.get(arm, m, group) for m in changes), view.get(arm, "balanced_accuracy")]
             if arm.mitigation == NO_MITIGATION:
                 entries += [(arm.label, None, [], False), ("no mitigation", group, own, True)]
-            else:
-                entries.append((arm.mitigation, group, own, False))
-                effects.append(
-                    change.effect if (change := view.get(arm, "eod_change", group)) else None
-                )
-        caption = (
-            f"{shorten(group.name, 60)} against {shorten(group.reference, 60)}, before (hollow) and after each mitigation. Of "
-            f"{len(effects)} tried, the EOD clearly shrank in {effects.count('shrank')}, overshot in "
-            f"{effects.count('overshot')} and grew in {effects.count('grew')}."
+                continue
+            entries.append((arm.mitigation, group, own, False))
+            for metric, effects in changes.items():
+                change = view.get(arm, f"{metric}_change", group)
+                effects.append(change and change.effect)
+        tallies = (
+            f"the gap in {metric.upper()} clearly shrank in {effects.count('shrank')}, overshot "
+            f"in {effects.count('overshot')} and grew in {effects.count('grew')}"
+            for metric, effects in changes.items()
         )
-        return self._dots("mitigation", ["eod", "di", "balanced_accuracy"], entries, caption)
+        caption = (
+            f"{shorten(group.name, 60)} against {shorten(group.reference, 60)}, before (hollow) "
+            f"and after each mitigation. Of {len(changes['di'])} tried, {'; '.join(tallies)}."
+        )
+        return self._dots("mitigation", [*changes, "balanced_accuracy"], entries, caption)
 
     def tradeoff(self, outcome: str, group: Group) -> Chart | None:
         view = self._view
@@ -234,10 +250,12 @@ class Charts:
         ]
         aurocs = [series.x[0] for series in plots[0].series]
         caption = (
-            f"What closing the gap for {shorten(group.name, 60)} costs: AUROC runs from {min(aurocs):.3f} to {max(aurocs):.3f}. "
-            "Best is near the dashed line and far to the right. Color is the model; shape, the mitigation."
+            f"What closing the gap for {shorten(group.name, 60)} costs: AUROC runs from "
+            f"{min(aurocs):.3f} to {max(aurocs):.3f}. "
+            "Best is near the dashed line and far to the right. Color is the model; shape, the "
+            "mitigation."
         )
-        return self._keep(
+        return self.keep(
             "tradeoff", plot_grid(plots, legend[:24]), caption, f"Scatter plots. {caption}"
         )
 
@@ -246,7 +264,7 @@ class Charts:
         view = self._view
         featured = view.featured(outcome)
         trained = [arm for arm in featured if view.arm(arm.arm).trained][:1] or featured[:1]
-        entries: list[tuple[str, Group | None, list[Estimate | None], bool]] = []
+        entries: list[Entry] = []
         metrics = view.has(trained, ["selection_rate", "tpr"])
         for attribute in view.attributes:
             arms = [
@@ -279,121 +297,3 @@ class Charts:
         return self._dots(
             "flag-rates", metrics, entries, f"In “{cohort}”, the share flagged by group{span}."
         )
-
-    def _curves(
-        self,
-        kind: str,
-        outcome: str,
-        plot: Callable[[ArmResult, list[Curve], dict[str, object]], Plot],
-        caption: str,
-    ) -> Chart | None:
-        view, plots = self._view, []
-        for arm in view.featured(outcome):
-            for attribute in view.attributes:
-                key = kind, arm.arm, attribute.name
-                curves = [c for c in view.results.curves if (c.kind, c.arm, c.attribute) == key]
-                legend = [(c.group, view.color(c.attribute, c.group), "") for c in curves]
-                if curves:
-                    plots.append(
-                        plot(
-                            arm,
-                            curves,
-                            {"title": f"{arm.label}, by {attribute.name}", "legend": legend},
-                        )
-                    )
-        return (
-            self._keep(kind, plot_grid(plots[:_MAX_PLOTS]), caption, f"Line plots. {caption}")
-            if plots
-            else None
-        )
-
-    def _series(self, curve: Curve, marker: str = "") -> Series:
-        return Series(
-            curve.x,
-            curve.y,
-            self._view.color(curve.attribute, curve.group),
-            marker,
-            curve.low,
-            curve.high,
-        )
-
-    def calibration(self, outcome: str) -> Chart | None:
-        view = self._view
-
-        def plot(arm: ArmResult, curves: list[Curve], common: dict) -> Plot:
-            series = [self._series(curve, "o") for curve in curves]
-            return Plot(
-                series=series,
-                x_label="Predicted risk",
-                y_label="Observed rate",
-                diagonal=True,
-                **common,
-            )
-
-        groups = [
-            group
-            for attribute in view.attributes
-            for group in view.groups(attribute)
-            if group.named
-        ]
-        rows = [
-            view.get(arm, "observed_expected", group)
-            for arm in view.featured(outcome)
-            for group in groups
-        ]
-        finding = self._widest(rows).replace(
-            "The widest Observed / expected", "The observed-to-expected ratio furthest from 1"
-        )
-        return self._curves(
-            "calibration",
-            outcome,
-            plot,
-            f"{finding}Below the diagonal, the model predicts more cases than occur.",
-        )
-
-    def decision(self, outcome: str) -> Chart | None:
-        def plot(arm: ArmResult, curves: list[Curve], common: dict) -> Plot:
-            floor = -0.3 * max(0.01, *(max(curve.y) for curve in curves))
-            series = [self._series(curve) for curve in curves]
-            return Plot(
-                series=series,
-                x_label="Risk threshold",
-                y_label="Net benefit",
-                level=0,
-                floor=floor,
-                **common,
-            )
-
-        caption = "Decision curves. Where a group’s line is above zero, acting on the model at that threshold does more for the group than flagging no one."
-        return self._curves("decision", outcome, plot, caption)
-
-    def thresholds(self, outcome: str) -> Chart | None:
-        view = self._view
-        sign = -1 if view.flipped else 1
-
-        def plot(arm: ArmResult, curves: list[Curve], common: dict) -> Plot:
-            series = []
-            for curve in curves:
-                y, low, high = (
-                    [sign * v for v in values] for values in (curve.y, curve.low, curve.high)
-                )
-                ribbon = (low, high) if len(curves) <= 3 else ((), ())
-                series.append(
-                    Series(curve.x, y, view.color(curve.attribute, curve.group), "", *ribbon)
-                )
-            flagged = view.get(arm, "selection_rate")
-            return Plot(
-                series=series,
-                x_label="Share of everyone flagged",
-                y_label=curves[0].metric.upper(),
-                level=0,
-                mark=flagged.value if flagged else None,
-                band=view.band(curves[0].metric, curves[0].attribute, curves[0].group),
-                **common,
-            )
-
-        caption = (
-            "The gap against the reference group at other thresholds; the dotted line is the one in use. "
-            "Every gap closes at the two ends, where no one or everyone is flagged. Ribbons, drawn for up to three groups, are 95% intervals."
-        )
-        return self._curves("threshold", outcome, plot, caption)

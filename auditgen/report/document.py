@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from markupsafe import Markup
 
 from auditgen.report.charts import Charts
+from auditgen.report.curve_charts import CurveCharts
 from auditgen.report.evidence import frameworks
 from auditgen.report.templating import environment, style_sheet
 from auditgen.report.view import View
@@ -50,6 +51,7 @@ class Document:
             "protocol": results.protocol,
             "view": view,
             "charts": self.charts,
+            "curves": CurveCharts(view, self.charts),
             "SECTIONS": SECTIONS,
             "style": Markup(style_sheet(results.presentation)),
         }

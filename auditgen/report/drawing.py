@@ -70,6 +70,8 @@ class Panel:
     parity: float | None = None
     # What the left and the right of the axis mean.
     sides: tuple[str, str] = ("", "")
+    # The axis reaches at least this far from parity, so that a tiny gap does not look large.
+    reach: float = 0
 
 
 @dataclass(frozen=True)
@@ -158,7 +160,7 @@ def dot_plot(rows: Sequence[Row], panels: Sequence[Panel]) -> str:
     longest = max(_cells(row.label) for row in rows if row.dots) * _CHARACTER
     margin = min(max(longest + 0.25, 1.1), 2.9 if len(panels) < 3 else 2.3)
     labels = [
-        _lines(row.label, margin - 0.2) if row.dots else _lines(row.label, margin + 1, 1)
+        _lines(row.label, margin - 0.2) if row.dots else _lines(row.label, margin + 2.2, 1)
         for row in rows
     ]
     heights = [
@@ -197,7 +199,7 @@ def _dot_panel(
 ) -> None:
     dots = [dot for _, dot, _, _ in marks]
     anchors = [v for dot in dots for v in (dot.value, *(dot.band or ())) if v is not None]
-    anchors += [] if panel.parity is None else [panel.parity]
+    anchors += [] if panel.parity is None else [panel.parity + s * panel.reach for s in (-1, 1)]
     ends = [v for dot in dots for v in dot.interval or () if v is not None]
     low, high = min(anchors + ends, default=0), max(anchors + ends, default=1)
     # One very wide interval runs off the edge, so that it does not squeeze all the others.
@@ -215,7 +217,9 @@ def _dot_panel(
     for band, run in _runs(banded):
         axes.fill_betweenx(run, *band, color=BAND, linewidth=0)
     if panel.parity is not None:
-        axes.axvline(panel.parity, color=FAINT, linewidth=0.6, dashes=(3, 2))
+        # Broken at headings, whose text may run across the panel.
+        for _, run in _runs([((0, 0), y, height) for _, _, y, height in marks]):
+            axes.plot([panel.parity] * 2, run, color=FAINT, linewidth=0.6, dashes=(3, 2))
     drawn = [(row, dot, y) for row, dot, y, _ in marks if dot.value is not None]
     spans = [(y, *closed(dot.interval), row.color) for row, dot, y in drawn if dot.interval]
     if spans:
@@ -253,10 +257,12 @@ def _runs(
     return runs
 
 
-def plot_grid(plots: Sequence[Plot], legend: Sequence[tuple[str, str, str]] = ()) -> str:
+def plot_grid(
+    plots: Sequence[Plot], legend: Sequence[tuple[str, str, str]] = (), across: int | None = None
+) -> str:
     """Small line or scatter plots, each with its own legend below or with one for all."""
-    across = 2 if len(plots) in (1, 2, 4) else 3
-    step, height = WIDTH / across, 1.55 if across == 2 else 1.3
+    across = across or (2 if len(plots) in (1, 2, 4) else 3)
+    step, height = WIDTH / across, {2: 1.5, 3: 1.3}.get(across, 1.1)
     lines = [plots[start : start + across] for start in range(0, len(plots), across)]
     heights = [height + 0.78 + 0.13 * max(len(plot.legend) for plot in line) for line in lines]
     with _styled():
@@ -264,7 +270,7 @@ def plot_grid(plots: Sequence[Plot], legend: Sequence[tuple[str, str, str]] = ()
         for number, plot in enumerate(plots):
             left, top = number % across * step, sum(heights[: number // across])
             canvas.text(
-                left + 0.52, top + 0.1, _lines(plot.title, step - 0.75, 1)[0], weight="bold"
+                left + 0.52, top + 0.1, _lines(plot.title, step - 0.55, 1)[0], weight="bold"
             )
             canvas.text(
                 left + 0.2 + step / 2, top + height + 0.54, plot.x_label, ha="center", size=7
@@ -279,7 +285,8 @@ def plot_grid(plots: Sequence[Plot], legend: Sequence[tuple[str, str, str]] = ()
                 size=7,
             )
             _plot(canvas.axes(left + 0.52, top + 0.22, step - 0.66, height), plot)
-            for index, entry in enumerate(plot.legend):
+            repeated = number % across and plot.legend == plots[number - 1].legend
+            for index, entry in enumerate([] if repeated else plot.legend):
                 _legend_entry(
                     canvas, left + 0.52, top + height + 0.7 + 0.13 * index, step - 0.7, entry
                 )

@@ -56,7 +56,8 @@ def check_folder(folder: Path, names: Collection[str]) -> None:
         for name in set(names) - _written_before(folder):
             if os.path.lexists(folder / name):
                 raise InputError(
-                    f"{folder / name} was not written by auditgen, and would be lost. Move it, or choose another --out."
+                    f"{folder / name} was not written by auditgen, and would be lost. Move it, or "
+                    "choose another --out."
                 )
 
 

@@ -173,3 +173,13 @@ class Lookup:
     def bounds(self, limit: LimitResult) -> list[str]:
         ends = range_in_direction(limit.metric, limit.min, limit.max, self.flipped)
         return ["none" if end is None else f"{end:.4g}".replace("-", "−") for end in ends]
+
+    def by_widest_gap(self, arms: list[ArmResult], groups: list[Group]) -> list[Group]:
+        """Those groups first whose gap is surely widest, so that a cut list keeps the worst."""
+
+        def sure_gap(group: Group) -> float:
+            rows = (self.get(arm, "eod" if arm.outcome else "spd", group) for arm in arms)
+            ends = [(row.low, row.high) for row in rows if row]
+            return max((max(a, -b) for a, b in ends if a is not None and b is not None), default=-1)
+
+        return sorted(groups, key=lambda group: (not group.is_reference, -sure_gap(group)))

@@ -21,7 +21,7 @@ _INSTALL_PANGO = {
 _ON_LINUX = (
     "sudo apt install libpango-1.0-0 libpangoft2-1.0-0 libharfbuzz-subset0 (or: dnf install pango)"
 )
-_SUMMARY_SCALES = (1.0, 0.94, 0.88, 0.82, 0.76, 0.7)
+_SUMMARY_SCALES = (1.0, 0.95, 0.9, 0.84, 0.77, 0.7)
 log = logging.getLogger("auditgen")
 
 
@@ -49,7 +49,8 @@ class _Complaints(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
         if ".notdef" in record.getMessage():
             self.messages.add(
-                "Some characters are in no installed font and print as boxes in the PDF. Install the Noto fonts."
+                "Some characters are in no installed font and print as boxes in the PDF. Install "
+                "the Noto fonts."
             )
         elif record.levelno >= logging.ERROR:
             self.messages.add(f"In the PDF: {record.getMessage()[:200]}")

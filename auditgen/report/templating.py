@@ -63,7 +63,7 @@ def environment(presentation: Presentation, *, markdown: bool = False) -> _Sandb
         autoescape=not markdown,
         finalize=markdown_text if markdown else None,
         undefined=StrictUndefined,
-        trim_blocks=True,
+        trim_blocks=markdown,
         lstrip_blocks=True,
         keep_trailing_newline=True,
     )

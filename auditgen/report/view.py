@@ -130,22 +130,6 @@ class View(Lookup):
             return self.show(row) if row is None or row.value is None else Shown(absent=HIDDEN)
         return Shown(number(row.errors_per_1000, 1 if row.errors_per_1000 < 10 else 0))
 
-    def by_widest_gap(self, arms: list[ArmResult], attribute: AttributeResult) -> list[Group]:
-        """Those groups first whose gap in opportunity is surely widest without mitigation."""
-
-        def sure_gap(group: Group) -> float:
-            rows = [self.get(arm, "eod", group) for arm in arms if arm.mitigation == NO_MITIGATION]
-            return max(
-                (
-                    max(r.low, -r.high)
-                    for r in rows
-                    if r and r.low is not None and r.high is not None
-                ),
-                default=-1,
-            )
-
-        return sorted(self.compared(attribute.name), key=sure_gap, reverse=True)
-
     def _family(self, outcome: str) -> list[ArmResult]:
         """One featured model with all its mitigations."""
         arms = [arm for arm in self.results.arms if arm.outcome == outcome]
