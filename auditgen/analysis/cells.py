@@ -30,6 +30,7 @@ class Partition:
 
     name: str
     codes: np.ndarray
+    person: np.ndarray
     cells: list[Cell]
     reference: Cell | None = None
     sources: tuple[str, ...] = ()
@@ -37,6 +38,19 @@ class Partition:
     @property
     def is_intersection(self) -> bool:
         return len(self.sources) > 1
+
+    @cached_property
+    def stays(self) -> tuple[np.ndarray, np.ndarray]:
+        """A stay is one person in one cell. Gives each row's stay, and each stay's code."""
+        pairs = self.person.astype(np.int64) * len(self.cells) + self.codes
+        distinct, by_row = np.unique(pairs, return_inverse=True)
+        return by_row.astype(np.int32), (distinct % len(self.cells)).astype(np.int16)
+
+    def people(self, rows: np.ndarray) -> np.ndarray:
+        by_row, codes = self.stays
+        present = np.zeros(len(codes), bool)
+        present[by_row[rows]] = True
+        return np.bincount(codes[present], minlength=len(self.cells))
 
     def members(self, rows: np.ndarray) -> list[np.ndarray]:
         """For each cell, the rising positions in `rows` that belong to it."""
@@ -65,38 +79,41 @@ class Layout:
         partitions = [partition for partition in self.partitions if not partition.is_intersection]
         return Layout(self.dataset, partitions, self.relations[: len(partitions) - 1], [])
 
+    @cached_property
+    def people_stay_put(self) -> bool:
+        """Whether all of a person's rows are in one group, so that counts of people add up."""
+        if self.dataset.one_row_each:
+            return True
+        return len({len(partition.stays[1]) for partition in self.partitions}) == 1
+
     def rows(self, cohort: Cohort, among: np.ndarray) -> np.ndarray:
         """How many of the cohort's rows `among` are in each cell."""
-        counts = [np.array([np.count_nonzero(among)])]
-        for partition in self.partitions[1:]:
-            codes = partition.codes[cohort.rows][among]
-            counts.append(np.bincount(codes, minlength=len(partition.cells)))
-        return np.concatenate(counts)
+        rows = np.flatnonzero(among) + cohort.rows.start
+        counts = [np.bincount(p.codes[rows], minlength=len(p.cells)) for p in self.partitions[1:]]
+        return np.concatenate([[len(rows)], *counts])
 
     def people(self, cohort: Cohort, among: np.ndarray) -> np.ndarray:
-        if self.dataset.one_row_each or not among.any():
+        """How many people those rows belong to, in each cell."""
+        if self.dataset.one_row_each:
             return self.rows(cohort, among)
-        rows = cohort.indices[among]
-        count = self.dataset.people_by_code
-        return np.concatenate([count(rows, p.codes[rows], len(p.cells)) for p in self.partitions])
+        rows = np.flatnonzero(among) + cohort.rows.start
+        return np.concatenate([partition.people(rows) for partition in self.partitions])
 
     def pooled_away(self, cohort: Cohort) -> np.ndarray:
         """The cells that look empty only because this cohort's few members were pooled."""
+        pooled = {(name, group) for name, groups in cohort.pooled.items() for group in groups}
         return np.array(
             [
-                any(
-                    g in cohort.pooled.get(a, ())
-                    for a, g in zip(p.sources, cell.parts, strict=True)
-                )
-                for p in self.partitions
-                for cell in p.cells
+                not pooled.isdisjoint(zip(partition.sources, cell.parts, strict=True))
+                for partition in self.partitions
+                for cell in partition.cells
             ]
         )
 
 
 def make_layout(spec: Spec, dataset: Dataset) -> Layout:
     nobody_apart = np.broadcast_to(np.int16(0), len(dataset))
-    partitions = [Partition("", nobody_apart, [Cell(0, "", "", True)])]
+    partitions = [Partition("", nobody_apart, dataset.person, [Cell(0, "", "", True)])]
     relations: list[Relation] = []
     too_large = []
 
@@ -115,7 +132,7 @@ def make_layout(spec: Spec, dataset: Dataset) -> Layout:
         if len(attributes) > 1:
             row_codes = row_codes * np.int16(shape[1]) + attributes[1].codes
         sources = tuple(attribute.name for attribute in attributes)
-        partitions.append(Partition(name, row_codes, cells, reference, sources))
+        partitions.append(Partition(name, row_codes, dataset.person, cells, reference, sources))
         return first + np.arange(len(cells)).reshape(shape)
 
     margins = {name: add(name, [attribute]) for name, attribute in dataset.attributes.items()}

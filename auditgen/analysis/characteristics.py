@@ -3,12 +3,13 @@
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import chain
+from typing import NamedTuple
 
 import numpy as np
 
-from auditgen.analysis.cells import Cell
+from auditgen.analysis.cells import Cell, Layout
 from auditgen.analysis.privacy import CohortPrivacy
-from auditgen.analysis.suppression import protect
 from auditgen.data.dataset import Dataset, as_numbers
 from auditgen.data.labels import Labels
 from auditgen.results import Characteristic
@@ -34,30 +35,31 @@ def feature_variables(
 ) -> Iterator[Variable]:
     # The groups' own sizes are in the intersections' figures, with their own protection.
     attributes = set(map(name_key, dataset.attributes))
-    columns = dataset.features.items()
-    others = [
-        (n, c) for n, c in columns if not (name_key(n) in attributes and isinstance(c, Labels))
+    features = [
+        (name, column)
+        for name, column in dataset.features.items()
+        if not (name_key(name) in attributes and isinstance(column, Labels))
     ]
-    for name, column in others[:most]:
+    for name, column in features[:most]:
         values = as_numbers(column)
         if values is not None:
-            yield Variable(
-                {name: values}, bool(((values == 0) | (values == 1) | np.isnan(values)).all())
-            )
-            continue
-        assert isinstance(column, Labels)
-        rows = dataset.internal.rows
-        people = dataset.people_by_code(rows, column.codes[rows] + 1, len(column.names) + 1)[1:]
-        common = np.argsort(-people, kind="stable")[:_MAX_CATEGORIES]
-        lines = {
-            f"{name}: {column.names[code]}": np.where(
-                column.codes < 0, np.nan, column.codes == code
-            )
-            for code in common
-            if people[code] >= max(min_cell, 1)
-        }
-        if lines:
+            yes_or_no = ((values == 0) | (values == 1) | np.isnan(values)).all()
+            yield Variable({name: values}, bool(yes_or_no))
+        elif isinstance(column, Labels) and (lines := _categories(dataset, name, column, min_cell)):
             yield Variable(lines, True)
+
+
+def _categories(
+    dataset: Dataset, name: str, column: Labels, min_cell: int
+) -> dict[str, np.ndarray]:
+    """The most common categories, each as 1, 0 or missing. A rare one is not even named."""
+    rows, codes = dataset.internal.rows, column.codes
+    people = dataset.people_by_code(rows, codes[rows] + 1, len(column.names) + 1)[1:]
+    return {
+        f"{name}: {column.names[code]}": np.where(codes < 0, np.nan, codes == code)
+        for code in np.argsort(-people, kind="stable")[:_MAX_CATEGORIES]
+        if people[code] >= max(min_cell, 1)
+    }
 
 
 @dataclass(frozen=True)
@@ -72,11 +74,8 @@ class _Moments:
 def _moments(values: np.ndarray, weight: np.ndarray, person: np.ndarray | None) -> _Moments | None:
     known = ~np.isnan(values)
     if not known.all():
-        values, weight, person = (
-            values[known],
-            weight[known],
-            None if person is None else person[known],
-        )
+        values, weight = values[known], weight[known]
+        person = None if person is None else person[known]
     if not len(values):
         return None
     shares = weight / weight.sum()
@@ -105,6 +104,12 @@ def _compare(row: Characteristic, own: _Moments, other: _Moments) -> None:
         row.p_value = welch_p(own.mean - other.mean, errors[0], own.size, errors[1], other.size)
 
 
+class _Entry(NamedTuple):
+    row: Characteristic
+    cell: Cell
+    moments: _Moments | None
+
+
 class _CohortTable:
     def __init__(self, privacy: CohortPrivacy) -> None:
         self.privacy, self.cohort = privacy, privacy.cohort
@@ -112,8 +117,6 @@ class _CohortTable:
         self.dataset = self.layout.dataset
         rows = self.cohort.indices
         self.members = [rows[at] for p in self.layout.partitions for at in p.members(rows)]
-        self.exact = not privacy.telling_sizes.any()
-        self.pooled = self.layout.pooled_away(self.cohort)
 
     def _row(self, cell: Cell, name: str, kind: str) -> Characteristic:
         place = {"cohort": self.cohort.name, "attribute": cell.attribute, "group": cell.group}
@@ -122,100 +125,90 @@ class _CohortTable:
     def sizes(self) -> Iterator[Characteristic]:
         for cell, rows in zip(self.layout.cells, self.members, strict=True):
             row = self._row(cell, "Rows", "size")
-            row.hidden = bool(self.pooled[cell.index]) or not self.exact
+            row.hidden = bool(self.privacy.hidden_rows[cell.index])
             row.count = None if row.hidden else len(rows)
             yield row
 
-    def _hidden(self, variable: Variable) -> tuple[np.ndarray, np.ndarray] | None:
+    def _hidden(self, variable: Variable) -> tuple[list[np.ndarray], np.ndarray] | None:
         """For each line, the cells that lose it; and the cells that lose their missing rate."""
-        privacy, length = self.privacy, len(self.layout.cells)
+        privacy, layout = self.privacy, self.layout
         lines = [values[self.cohort.rows] for values in variable.lines.values()]
-        missing = np.isnan(lines[0])
+        known = ~np.isnan(lines[0])
         if not privacy.active:
-            return np.zeros((len(lines), length), bool), np.zeros(length, bool)
+            nothing = np.zeros(len(layout.cells), bool)
+            return [nothing] * len(lines), nothing
         if variable.outcome:
             # Shown only where a model's own table has the same counts, and hidden as there.
             for population, shield in privacy.shields.items():
-                if population.outcome == variable.outcome and (population.judged != missing).all():
-                    return shield.case_count[None, :length], np.ones(length, bool)
+                if population.outcome == variable.outcome and (population.judged == known).all():
+                    return [shield.cases], np.ones(len(layout.cells), bool)
             return None
-        counts = [privacy.people(side, self.layout) for side in (~missing, missing)]
-        if not variable.is_share:
-            return (privacy.small(counts[0]) | self.pooled)[None], privacy.cover(counts)
-        # One table: a row for each line, one for the rest, one for the missing, and the totals.
-        rest = ~missing & (np.nansum(lines, 0) == 0)
-        table = [
-            privacy.people(rows, self.layout) for rows in (*(line == 1 for line in lines), rest)
-        ]
-        table += [counts[1], privacy.sizes[:length]]
-        starts = np.arange(len(table)) * length
-        relations = [
-            (at + total, [at + part for part in parts])
-            for at in starts[:-1]
-            for total, parts in self.layout.relations
-        ]
-        relations += [(starts[-1] + cell, (starts[:-1] + cell).tolist()) for cell in range(length)]
-        cost = np.array(table, float)
-        cost[-3] = np.minimum(cost[-3], 0.5)  # The rest is not printed, so hiding it is free.
-        hidden = protect(
-            np.tile(self.pooled, len(table)),
-            [np.ravel(table)],
-            relations,
-            privacy.min_cell,
-            cost.ravel(),
-        )
-        grid = hidden.reshape(-1, length)
-        few = privacy.small(table[-3]) | (grid[-2] & privacy.strict)
-        return grid[:-3] | (few if len(lines) == 1 else few & privacy.strict), grid[-2]
+        ledger = privacy.ledger.fork()
+        denominators = ledger.enter(known, layout)
+        missing = ledger.enter(~known, layout)
+        if variable.is_share:
+            # A share that is printed in full gives its denominator away.
+            start = denominators if privacy.strict else None
+            return [ledger.enter(line == 1, layout, start) for line in lines], missing
+        few = privacy.small(privacy.people(known, layout))
+        return [few | ledger.pooled[: len(few)]], missing
 
-    def describe(
-        self, variable: Variable
-    ) -> Iterator[tuple[Characteristic, Cell, _Moments | None]]:
+    def describe(self, variable: Variable) -> Iterator[_Entry]:
         masks = self._hidden(variable)
         if masks is None:
             return
-        dataset = self.dataset
-        for (name, values), hidden in zip(variable.lines.items(), masks[0], strict=True):
+        hidden_lines, hidden_missing = masks
+        for (name, values), hidden in zip(variable.lines.items(), hidden_lines, strict=True):
             for cell, rows in zip(self.layout.cells, self.members, strict=True):
                 row = self._row(cell, name, "share" if variable.is_share else "mean")
-                own = values[rows]
                 row.hidden = bool(hidden[cell.index])
-                row.missing_hidden = bool(masks[1][cell.index]) and not variable.outcome
-                if len(rows) and not masks[1][cell.index]:
-                    row.missing = round(float(np.isnan(own).mean()), 4)
-                person = None if dataset.one_row_each else dataset.person[rows]
-                moments = None if row.hidden else _moments(own, dataset.weight[rows], person)
-                if moments:
-                    row.value = moments.mean
-                    if variable.is_share and (self.exact or variable.outcome):
-                        row.count = int(np.nansum(own))
-                    elif not variable.is_share and _unbiased(moments):
-                        row.sd = (moments.variance * _unbiased(moments)) ** 0.5
-                yield row, cell, moments
+                if hidden_missing[cell.index]:
+                    row.missing_hidden = not variable.outcome
+                elif len(rows):
+                    row.missing = round(float(np.isnan(values[rows]).mean()), 4)
+                yield _Entry(row, cell, None if row.hidden else self._fill(row, values, rows))
+
+    def _fill(self, row: Characteristic, values: np.ndarray, rows: np.ndarray) -> _Moments | None:
+        own, dataset = values[rows], self.dataset
+        person = None if dataset.one_row_each else dataset.person[rows]
+        moments = _moments(own, dataset.weight[rows], person)
+        if moments:
+            row.value = moments.mean
+            if row.kind == "share":
+                row.count = int(np.nansum(own))
+            elif _unbiased(moments):
+                row.sd = (moments.variance * _unbiased(moments)) ** 0.5
+        return moments
 
 
 def characteristics(privacies: list[CohortPrivacy], correction: Correction) -> list[Characteristic]:
-    """A group is compared with its reference, and an external cohort with the internal one."""
     tables = [_CohortTable(privacy) for privacy in privacies]
-    dataset = tables[0].dataset
-    references = {p.name: p.reference for p in tables[0].layout.partitions}
+    layout = tables[0].layout
     outcomes = (
         Variable({name: np.where(labels < 0, np.nan, labels)}, True, name)
-        for name, labels in dataset.outcomes.items()
+        for name, labels in layout.dataset.outcomes.items()
     )
     rows = [row for table in tables for row in table.sizes()]
-    for variables in (outcomes, feature_variables(dataset, privacies[0].min_cell)):
-        for variable in variables:
-            described = [entry for table in tables for entry in table.describe(variable)]
-            moments = {(row.cohort, row.name, cell): own for row, cell, own in described}
-            for row, cell, own in described:
-                against = (row.cohort, row.name, references[cell.attribute])
-                other = moments.get(
-                    against if cell.attribute else (dataset.internal.name, row.name, cell)
-                )  # type: ignore[arg-type]
-                if own and other and own is not other:
-                    _compare(row, own, other)
-                rows.append(row)
+    for variable in chain(outcomes, feature_variables(layout.dataset, privacies[0].min_cell)):
+        entries = [entry for table in tables for entry in table.describe(variable)]
+        _compare_all(entries, layout)
+        rows += [entry.row for entry in entries]
+    _adjust_p_values(rows, correction)
+    return rows
+
+
+def _compare_all(entries: list[_Entry], layout: Layout) -> None:
+    """A group is compared with its reference, and an external cohort with the internal one."""
+    references = {partition.name: partition.reference for partition in layout.partitions}
+    moments = {(row.cohort, row.name, cell): own for row, cell, own in entries}
+    for row, cell, own in entries:
+        cohort = row.cohort if cell.attribute else layout.dataset.internal.name
+        other = moments.get((cohort, row.name, references[cell.attribute] or cell))
+        if own and other and own is not other:
+            _compare(row, own, other)
+
+
+def _adjust_p_values(rows: list[Characteristic], correction: Correction) -> None:
     families = defaultdict(list)
     for row in rows:
         if row.p_value is not None:
@@ -223,4 +216,3 @@ def characteristics(privacies: list[CohortPrivacy], correction: Correction) -> l
     for family in families.values():
         for (row, _), p in zip(family, adjust([p for _, p in family], correction), strict=True):
             row.p_adjusted = p
-    return rows

@@ -70,8 +70,9 @@ class Curves:
         return Curve.model_validate(self.arm._asdict() | fields | points)
 
     def _calibration(self, cell: Cell, sample: Sample) -> Iterator[Curve]:
+        """Up to ten bins of equal size. One that ties leave too small is dropped."""
         count = np.clip(sample.people_in(sample.known) // max(_PEOPLE_A_BIN, self.min_cell), 1, 10)
-        edges = _quantiles(sample.score, np.arange(1, count) / count)
+        edges = _quantiles(sample.score[sample.known], np.arange(1, count) / count)
         bins = np.searchsorted(edges, sample.score, "right").astype(np.int8)
         points = []
         for index in range(len(edges) + 1):
@@ -79,25 +80,25 @@ class Curves:
             if len(part) and part.people_in(part.everyone) >= self.min_cell:
                 shares = part.shares(part.everyone)
                 observed = min(float(shares @ part.cases), 1.0)
-                points.append(
-                    (shares @ part.score, observed, *wilson(observed, _size(part, part.everyone)))
-                )
+                interval = wilson(observed, _size(part, part.everyone))
+                points.append((shares @ part.score, observed, *interval))
         if points:
             x, y, low, high = np.transpose(points).tolist()
             yield self._curve("calibration", cell, x=x, y=y, low=low, high=high)
 
     def _decision(self, cell: Cell, sample: Sample) -> Curve:
+        """Net benefit, up to a threshold that hardly anyone reaches."""
         highest = float(np.clip(self.cuts[-1], 0.05, 0.9))
         cuts = np.linspace(highest / 30, highest, 30)
         true, false = (
             _share_flagged(sample, sample.known, cuts, side)
             for side in (sample.cases, sample.controls)
         )
-        return self._curve(
-            "decision", cell, x=cuts.tolist(), y=(true - false * cuts / (1 - cuts)).tolist()
-        )
+        benefit = true - false * cuts / (1 - cuts)
+        return self._curve("decision", cell, x=cuts.tolist(), y=benefit.tolist())
 
     def _favorable_rates(self, sample: Sample) -> tuple[np.ndarray, float] | None:
+        """The rate that the gap compares, at each cut-off; and its effective sample size."""
         among = sample.cases if self.scope.flag_is_benefit else sample.controls
         among = among if self.scope.has_outcome else sample.everyone
         if not among.any():

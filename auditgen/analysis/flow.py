@@ -1,80 +1,156 @@
-"""The cohort flow, and the rows that some figures leave out."""
+"""The cohort flow, and the rows that some figures leave out.
+
+Next to a small step, a count is built on a stand-in for that step and then rounded. Rounding the
+true count would not do: 1,490 above an exact 1,493 would mean exactly one person.
+"""
 
 from collections.abc import Iterator
+from dataclasses import dataclass
 
 import numpy as np
 
-from auditgen.analysis.privacy import CohortPrivacy
+from auditgen.analysis.cells import make_layout
+from auditgen.analysis.privacy import CohortPrivacy, Population
 from auditgen.data.dataset import Cohort, Exclusion
 from auditgen.engine.plan import Plan
 from auditgen.results import CohortResult, FlowStep, GroupCount, LeftOut
 
 
-def flows_of(plan: Plan) -> list[list[FlowStep]]:
-    cohorts = plan.dataset.cohorts
-    flows = [_flow(plan, cohort) for cohort in cohorts]
-    # The rows set aside for an external cohort are the first count of that cohort's own flow.
-    for cohort, flow in zip(cohorts[1:], flows[1:], strict=True):
-        label = f"Set aside as {cohort.name}"
-        for position, step in enumerate(flows[0]):
-            if step.label == label and flow[0].rounded:
-                step.removed, step.removed_rounded = flow[0].remaining, True
-                for above in reversed(range(position)):
-                    below = flows[0][above + 1]
-                    total = below.remaining + (below.removed or 0)
-                    flows[0][above].remaining = _rounded(total, plan.spec.min_cell)
-                    flows[0][above].rounded = True
-    return flows
+@dataclass(frozen=True)
+class _Count:
+    rows: int
+    exact: bool = True
+    # Of too few people to print at all; `rows` is then the stand-in.
+    small: bool = False
+
+    def __add__(self, other: "_Count") -> "_Count":
+        return _Count(self.rows + other.rows, self.exact and other.exact)
+
+    def shown(self, min_cell: int) -> int:
+        unit = 10 ** len(str(min_cell // 3))
+        return self.rows if self.exact else max(round(self.rows / unit), 1) * unit
+
+
+@dataclass(frozen=True)
+class _Step:
+    label: str
+    removed: _Count
+    remaining: _Count
 
 
 def describe_cohorts(plan: Plan, privacies: list[CohortPrivacy]) -> list[CohortResult]:
     return [
         CohortResult(
-            name=p.cohort.name, source=p.cohort.source, flow=flow, left_out=_left_out(plan, p)
+            name=p.cohort.name, source=p.cohort.source, flow=flow, left_out=[*_left_out(plan, p)]
         )
-        for p, flow in zip(privacies, flows_of(plan), strict=True)
+        for p, flow in zip(privacies, _flows(plan, privacies), strict=True)
     ]
 
 
-def _flow(plan: Plan, cohort: Cohort) -> list[FlowStep]:
-    """Above a small step, counts are rounded and rest on a stand-in, so they say nothing of it."""
-    dataset, min_cell = plan.dataset, plan.spec.min_cell
-    exclusions, last = list(cohort.exclusions), np.ones(cohort.size, bool)
-    known = [labels[cohort.rows] >= 0 for labels in dataset.outcomes.values()] or [last]
-    if len(known) == 1 and not known[0].all():
-        last, unknown = known[0], cohort.indices[~known[0]]
-        kept = " (still counted in fixed models' flag rates)" if plan.fixed else ""
-        exclusions.append(Exclusion(f"No outcome{kept}", len(unknown), dataset.people(unknown)))
-    remaining, rounded = int(last.sum()), False
-    # Where a model is judged on a few rows less, the last count would give their number.
-    scored = [~np.isnan(model.scores.values[cohort.rows]) for model in plan.fixed.values()]
-    for judged in (a & b for a in known for b in [last, *scored]):
-        if 0 < dataset.people(cohort.indices[last & ~judged]) < min_cell:
-            remaining, rounded = int(judged.sum()) + min_cell // 2, True
-    steps = []
-    for step in reversed(exclusions):
-        small = 0 < step.people < min_cell
-        shown = _rounded(remaining, min_cell) if rounded else remaining
-        steps.append(
-            FlowStep(
-                label=step.reason,
-                removed=None if small else step.rows,
-                remaining=shown,
-                rounded=rounded,
-            )
-        )
-        remaining += min_cell // 2 if small else step.rows
-        rounded |= small
-    shown = _rounded(remaining, min_cell) if rounded else remaining
+def flows_of(plan: Plan) -> list[list[FlowStep]]:
+    """Each cohort's flow before anything is fitted."""
+    spec, layout = plan.spec, make_layout(plan.spec, plan.dataset)
+    privacies = [
+        CohortPrivacy(layout, cohort, _populations(plan, cohort), spec.min_cell, False)
+        for cohort in plan.dataset.cohorts
+    ]
+    return _flows(plan, privacies)
+
+
+def _populations(plan: Plan, cohort: Cohort) -> Iterator[Population]:
+    """Only their sizes bear on the flow, and those are known without a fit."""
+    nobody = np.zeros(cohort.size, bool)
+    for known in _with_outcome(plan, cohort) or [~nobody]:
+        for model in plan.spec.models:
+            fixed = plan.fixed.get(model.name)
+            scored = ~np.isnan(fixed.scores.values[cohort.rows]) if fixed else known
+            yield Population("", scored, scored & known, nobody, scored)
+
+
+def _with_outcome(plan: Plan, cohort: Cohort) -> list[np.ndarray]:
+    return [labels[cohort.rows] >= 0 for labels in plan.dataset.outcomes.values()]
+
+
+def _flows(plan: Plan, privacies: list[CohortPrivacy]) -> list[list[FlowStep]]:
+    internal, *others = privacies
+    min_cell = plan.spec.min_cell
+    external = {p.cohort.name: _steps(plan, p, _removed(p.cohort, min_cell)) for p in others}
+    removed = _removed(internal.cohort, min_cell)
+    # The internal cohort's first exclusions set aside the cohorts that have no file of their own.
+    by_name = {cohort.name: cohort for cohort in plan.dataset.cohorts}
+    for position, name in enumerate(e.name for e in plan.spec.external if not e.path):
+        if not removed[position].small:
+            step, start = internal.cohort.exclusions[position], external[name][0].remaining
+            removed[position] = _set_aside(plan, step, by_name[name], start)
+    flows = [_steps(plan, internal, removed), *external.values()]
+    return [[_printed(step, min_cell) for step in flow] for flow in flows]
+
+
+def _stand_in(min_cell: int) -> _Count:
+    return _Count(min_cell // 2, exact=False, small=True)
+
+
+def _removed(cohort: Cohort, min_cell: int) -> list[_Count]:
     return [
-        FlowStep(label="At the start", removed=0, remaining=shown, rounded=rounded),
-        *steps[::-1],
+        _stand_in(min_cell) if 0 < step.people < min_cell else _Count(step.rows)
+        for step in cohort.exclusions
     ]
 
 
-def _rounded(count: int, min_cell: int) -> int:
-    unit = 10 ** len(str(min_cell // 3))
-    return max(round(count / unit), 1) * unit
+def _set_aside(plan: Plan, step: Exclusion, cohort: Cohort, start: _Count) -> _Count:
+    """These rows are counted again at the `start` of their own cohort, and the two must agree."""
+    min_cell = plan.spec.min_cell
+    if not step.rows or min_cell < 2:
+        return _Count(step.rows)
+    # Rows that an earlier cohort took as well. With an id, any number may be of few people.
+    overlap = cohort.rows_read - step.rows
+    if 0 < overlap < min_cell:
+        return _Count(start.rows - _stand_in(min_cell).rows, exact=False)
+    return _Count(start.rows - overlap, start.exact and not (overlap and plan.spec.data.id))
+
+
+def _steps(plan: Plan, privacy: CohortPrivacy, removed: list[_Count]) -> list[_Step]:
+    """Built from the end upwards, since the last counts are those that other tables print."""
+    cohort = privacy.cohort
+    remaining = _total(privacy, np.ones(cohort.size, bool))
+    steps = [*_no_outcome(plan, privacy)]
+    for exclusion, count in reversed(list(zip(cohort.exclusions, removed, strict=True))):
+        steps.append(_Step(exclusion.reason, count, remaining))
+        remaining += count
+    return [_Step("At the start", _Count(0), remaining), *reversed(steps)]
+
+
+def _no_outcome(plan: Plan, privacy: CohortPrivacy) -> Iterator[_Step]:
+    """With several outcomes this is no single step, and only the rows left out tell of it."""
+    outcomes = _with_outcome(plan, privacy.cohort)
+    if len(outcomes) != 1 or outcomes[0].all():
+        return
+    [known] = outcomes
+    few = privacy.small(privacy.people(~known)[0])
+    removed = _stand_in(privacy.min_cell) if few else _total(privacy, ~known)
+    kept = " (still counted in fixed models' flag rates)" if plan.fixed else ""
+    yield _Step(f"No outcome{kept}", removed, _total(privacy, known))
+
+
+def _total(privacy: CohortPrivacy, rows: np.ndarray) -> _Count:
+    if not privacy.enter(rows)[0]:
+        return _Count(int(rows.sum()))
+    stand_in = _stand_in(privacy.min_cell)
+    if privacy.small(privacy.people(rows)[0]):
+        return stand_in
+    nearby = privacy.ledger.nearby_total(rows)
+    return _Count(int(rows.sum()), exact=False) if nearby is None else _Count(nearby) + stand_in
+
+
+def _printed(step: _Step, min_cell: int) -> FlowStep:
+    removed = step.removed
+    return FlowStep(
+        label=step.label,
+        removed=None if removed.small else removed.shown(min_cell),
+        removed_rounded=not (removed.exact or removed.small),
+        remaining=step.remaining.shown(min_cell),
+        rounded=not step.remaining.exact,
+    )
 
 
 def _reasons(plan: Plan, cohort: Cohort) -> Iterator[tuple[str, np.ndarray]]:
@@ -86,25 +162,18 @@ def _reasons(plan: Plan, cohort: Cohort) -> Iterator[tuple[str, np.ndarray]]:
             yield f"{name}: {remark}", rows[cohort.rows]
 
 
-def _left_out(plan: Plan, privacy: CohortPrivacy) -> list[LeftOut]:
+def _left_out(plan: Plan, privacy: CohortPrivacy) -> Iterator[LeftOut]:
     cohort, layout = privacy.cohort, privacy.layout.without_intersections
-    # Beside a group's full size, these counts would give the sizes that the models hide.
-    covered = np.zeros(len(layout.cells), bool)
-    for shield in privacy.shields.values():
-        covered |= shield.scored_count[: len(covered)]
-    left_out = []
     for reason, rows in _reasons(plan, cohort):
-        if rows.any():
-            hidden = privacy.cover(
-                [privacy.people(side, layout) for side in (rows, ~rows)], covered
+        if not rows.any():
+            continue
+        hidden, sizes = privacy.enter(rows), layout.rows(cohort, rows)
+        counts = [
+            GroupCount(
+                attribute=cell.attribute,
+                group=cell.group,
+                count=None if hidden[cell.index] else sizes[cell.index],
             )
-            counts = [
-                GroupCount(
-                    attribute=cell.attribute, group=cell.group, count=None if hide else count
-                )
-                for cell, count, hide in zip(
-                    layout.cells, layout.rows(cohort, rows), hidden, strict=True
-                )
-            ]
-            left_out.append(LeftOut(reason=reason, counts=counts))
-    return left_out
+            for cell in layout.cells
+        ]
+        yield LeftOut(reason=reason, counts=counts)

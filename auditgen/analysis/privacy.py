@@ -4,19 +4,20 @@ Every figure passes a `Shield` on its way into `Results`, so all outputs hide th
 """
 
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
-from functools import cached_property, partial
+from dataclasses import dataclass, fields, replace
 
 import numpy as np
 
 from auditgen.analysis.cells import Layout
-from auditgen.analysis.suppression import is_small, protect
+from auditgen.analysis.ledger import Ledger
+from auditgen.analysis.suppression import is_small
 from auditgen.catalog import METRICS
 from auditgen.data.dataset import Cohort
 from auditgen.stats.sample import Sample
 
-_COUNTED_OUTCOME = ("cases", "prevalence", "prevalence_ratio")
-_BY_FLAG = {"ppv": "ppv", "ppv_gap": "ppv", "npv": "npv"}
+_OF_ALL_CASES = ("cases", "prevalence", "prevalence_ratio")
+_OF_FLAGGED = ("ppv", "ppv_gap")
+_OF_ONE_CLASS = ("tpr", "fpr", "tpr_gap", "fpr_gap", "fpr_ratio", "eod", "eod_change")
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,46 +29,61 @@ class Population:
     # Scored, and with an outcome where the audit has one.
     judged: np.ndarray
     cases: np.ndarray
+    # Scored, and in some split's test rows if the model is trained.
     tested: np.ndarray
 
 
 @dataclass(frozen=True)
 class Shield:
-    """Masks over a layout's cells: first those that lose values, then those that lose counts."""
+    """Masks over all of a layout's cells."""
 
+    # The cells that lose these figures.
+    size: np.ndarray
+    cases: np.ndarray
     flags: np.ndarray
     outcome: np.ndarray
     ppv: np.ndarray
     npv: np.ndarray
-    size: np.ndarray
-    scored_count: np.ndarray
-    case_count: np.ndarray
-    flagged_count: np.ndarray
+    # The cells that lose these denominators, which count tested rows.
+    n_tested: np.ndarray
+    n_known: np.ndarray
+    n_by_class: np.ndarray
+    n_by_flag: np.ndarray
+
+    @classmethod
+    def all_of(cls, mask: np.ndarray) -> "Shield":
+        return cls(*[mask] * len(fields(cls)))
 
     def hides(self, metric: str, *cells: int) -> bool:
-        if metric == "size":
-            mask = self.size
-        elif metric in _COUNTED_OUTCOME:
-            mask = self.case_count
-        elif metric in _BY_FLAG:
-            mask = getattr(self, _BY_FLAG[metric])
-        else:
-            mask = self.outcome if METRICS[metric].uses_outcome else self.flags
-        return any(mask[cell] for cell in cells)
+        figures, _ = self._masks(metric)
+        return any(figures[cell] for cell in cells)
 
     def hides_count(self, metric: str, cell: int) -> bool:
-        if metric in _BY_FLAG:
-            return bool(self.flagged_count[cell])
-        return bool((self.case_count if METRICS[metric].uses_outcome else self.scored_count)[cell])
+        _, denominators = self._masks(metric)
+        return bool(denominators[cell])
+
+    def _masks(self, metric: str) -> tuple[np.ndarray, np.ndarray]:
+        if metric == "size":
+            return self.size, self.size
+        if metric in _OF_ALL_CASES:
+            return self.cases, self.size
+        if metric in _OF_FLAGGED:
+            return self.ppv, self.n_by_flag
+        if metric == "npv":
+            return self.npv, self.n_by_flag
+        if metric in _OF_ONE_CLASS:
+            return self.outcome, self.n_by_class
+        if METRICS[metric].uses_outcome:
+            return self.outcome, self.n_known
+        return self.flags, self.n_tested
 
     def joined(self, other: "Shield") -> "Shield":
         """Hides what either hides, for a figure that compares two arms."""
-        pairs = zip(vars(self).values(), vars(other).values(), strict=True)
-        return Shield(*(a[: len(b)] | b[: len(a)] for a, b in pairs))
+        return Shield(**{name: mask | getattr(other, name) for name, mask in vars(self).items()})
 
 
 class CohortPrivacy:
-    """The shields of one cohort, which knows all the populations whose sizes get printed."""
+    """The shields of one cohort, and the ledger of all the counts that it prints."""
 
     def __init__(
         self,
@@ -77,21 +93,24 @@ class CohortPrivacy:
         min_cell: int,
         strict: bool,
     ) -> None:
-        self.layout = layout
-        self.cohort = cohort
-        self.min_cell = min_cell
-        self.strict = strict
-        self.shields = dict.fromkeys(populations, self._open())
-        if self.active:
-            self.shields = {population: self._shield(population) for population in self.shields}
+        self.layout, self.cohort = layout, cohort
+        self.min_cell, self.strict = min_cell, strict
+        self.ledger = Ledger(layout, cohort, min_cell)
+        # The order of entry is the order of priority: the widest model's size comes first.
+        ordered = sorted(populations, key=lambda population: -int(population.judged.sum()))
+        for population in ordered:
+            self.ledger.expect(~population.scored)
+            self.ledger.expect(~population.judged)
+        self.shields = {population: self._sizes(population) for population in ordered}
+        self.hidden_rows = self.enter(np.ones(cohort.size, bool))
+        for labels in layout.dataset.outcomes.values():
+            self.enter(labels[cohort.rows] >= 0)
+        for population in ordered if self.active else ():
+            self.shields[population] = self._with_outcome(population)
 
     @property
     def active(self) -> bool:
         return self.min_cell > 1
-
-    @cached_property
-    def sizes(self) -> np.ndarray:
-        return self.layout.rows(self.cohort, np.ones(self.cohort.size, bool))
 
     def people(self, among: np.ndarray, layout: Layout | None = None) -> np.ndarray:
         return (layout or self.layout).people(self.cohort, among)
@@ -99,92 +118,86 @@ class CohortPrivacy:
     def small(self, people: np.ndarray) -> np.ndarray:
         return is_small(people, self.min_cell)
 
-    def cover(self, counts: list[np.ndarray], hidden: np.ndarray | None = None) -> np.ndarray:
-        """Counts that stop short of the intersections are covered without them."""
-        length = len(counts[0])
-        whole = length == len(self.layout.cells)
-        layout = self.layout if whole else self.layout.without_intersections
-        start = self.layout.pooled_away(self.cohort) if hidden is None else hidden
-        return protect(start[:length], counts, layout.relations, self.min_cell, self.sizes[:length])
+    def enter(self, rows: np.ndarray) -> np.ndarray:
+        """Where to hide a count that is printed for everyone and by group."""
+        return self.ledger.enter(rows, self.layout.without_intersections)
 
-    def _open(self) -> Shield:
-        return Shield(*[np.zeros(len(self.layout.cells), bool)] * 8)
+    def _few(self, *sets: np.ndarray) -> np.ndarray:
+        return np.any([self.small(self.people(rows)) for rows in sets], axis=0)
 
-    def _shield(self, own: Population) -> Shield:
-        whole = self.cover([self.people(own.scored), self.people(own.tested)])
-        # Against a wider population, the narrower one's counts give way.
-        wider = [
-            p for p in self.shields if p.judged is not own.judged and (p.judged >= own.judged).all()
-        ]
-        size = self.cover(
-            [self.people(m) for m in (own.judged, *(p.judged & ~own.judged for p in wider))], whole
+    def _sizes(self, own: Population) -> Shield:
+        whole = self.ledger.pooled
+        if not self.active:
+            return Shield.all_of(whole)
+        # An intersection that covers for a small one loses all; a group loses only its counts.
+        people = self.people(own.scored)
+        covered = self.ledger.cover([people])
+        crossed = np.arange(len(whole)) >= len(self.layout.without_intersections.cells)
+        whole = whole | self.small(people) | (covered & crossed)
+        size = self.ledger.enter(own.judged, self.layout, covered)
+        scored = self.ledger.enter(own.scored, self.layout, covered)
+        return replace(Shield.all_of(whole), size=size, n_tested=scored)
+
+    def _with_outcome(self, own: Population) -> Shield:
+        shield, enter, layout = self.shields[own], self.ledger.enter, self.layout
+        known, controls = own.tested & own.judged, own.judged & ~own.cases
+        flags = shield.flags | self._few(own.tested)
+        outcome = flags | self._few(own.cases, controls, own.cases & known, controls & known)
+        cases = enter(own.cases, layout, shield.size)
+        n_tested = enter(own.tested, layout, shield.flags)
+        n_known = enter(known, layout, shield.flags)
+        n_by_class = enter(own.cases & known, layout, n_known)
+        return Shield(
+            shield.size,
+            cases,
+            flags,
+            outcome,
+            outcome,
+            outcome,
+            n_tested,
+            n_known,
+            n_by_class,
+            n_known,
         )
-        nested = [m for p in self.shields for m in (p.judged, p.scored) if _nested(m, own.scored)]
-        scored_count = self.cover(
-            [self.people(m) for m in (own.scored, *(m ^ own.scored for m in nested))], size
-        )
-        controls = own.judged & ~own.cases
-        classes = [
-            self.people(m)
-            for m in (own.cases, controls, own.cases & own.tested, controls & own.tested)
-        ]
-        outcome = whole | self.small(np.array(classes)).any(0)
-        for other in (p for p in wider if p.outcome == own.outcome):
-            beyond = other.judged & ~own.judged
-            classes += [self.people(beyond & other.cases), self.people(beyond & ~other.cases)]
-        case_count = self.cover(classes, size)
-        return Shield(whole, outcome, outcome, outcome, size, scored_count, case_count, size)
 
     def for_arm(self, population: Population, sample: Sample, layout: Layout) -> Shield:
         """The population's shield, with what this arm's own flags add to it."""
         shield = self.shields[population]
-        if not self.active:
+        if not self.active or not (population.outcome or self.strict):
             return shield
-        length = len(layout.cells)
 
-        people = partial(self._people_tested, sample, layout)
-        flagged, unflagged = people(sample.flag & sample.known), people(~sample.flag & sample.known)
+        def enter(*entries: np.ndarray) -> np.ndarray:
+            return np.any([self.ledger.enter(self._rows(sample, e), layout) for e in entries], 0)
+
+        sides = sample.flag & sample.known, ~sample.flag & sample.known
+        few_flagged, few_unflagged = (self._few(self._rows(sample, side)) for side in sides)
         shield = replace(
             shield,
-            ppv=shield.outcome[:length] | self.small(flagged),
-            npv=shield.outcome[:length] | self.small(unflagged),
-            flagged_count=self.cover([flagged, unflagged], shield.size),
+            ppv=shield.outcome | few_flagged,
+            npv=shield.outcome | few_unflagged,
+            n_by_flag=shield.n_known | enter(*sides),
         )
         if not self.strict:
             return shield
-        sides = sample.flag, ~sample.flag
-        flags = self.cover([people(side) for side in sides], shield.scored_count)
-        table = [people(side & (sample.outcome == y)) for side in sides for y in (-1, 0, 1)]
-        outcome = self.cover(table, flags | shield.case_count[:length] | shield.flagged_count)
-        return Shield(flags, outcome, outcome, outcome, shield.size, flags, outcome, outcome)
+        # A rate and its interval are as good as two counts, so those are entered as if printed.
+        table = [side & of_class for side in sides for of_class in (sample.cases, sample.controls)]
+        outcome = shield.outcome | shield.cases | enter(*sides, *table)
+        flags = shield.flags | enter(sample.flag, ~sample.flag)
+        return replace(shield, flags=flags, outcome=outcome, ppv=outcome, npv=outcome)
 
     def for_shared_rows(self, shield: Shield, sample: Sample) -> Shield:
         """For two models on the rows that they share, whose counts are never printed."""
         if not self.active:
             return shield
-        people = partial(self._people_tested, sample, self.layout.without_intersections)
-        few = self.small(people(sample.everyone))
-        few_of_a_class = self.small(people(sample.cases)) | self.small(people(sample.controls))
-        return shield.joined(Shield(few, *[few | few_of_a_class] * 3, *[np.ones_like(few)] * 4))
+        few = self._few(self._rows(sample, sample.everyone))
+        few_of_a_class = self._few(
+            *(self._rows(sample, e) for e in (sample.cases, sample.controls))
+        )
+        everything = Shield.all_of(np.ones_like(few))
+        return shield.joined(replace(everything, flags=few, outcome=few | few_of_a_class))
 
-    def _people_tested(self, sample: Sample, layout: Layout, entries: np.ndarray) -> np.ndarray:
+    def _rows(self, sample: Sample, entries: np.ndarray) -> np.ndarray:
+        """The cohort's rows that have any of these entries."""
         among = np.zeros(self.cohort.size, bool)
         among[sample.row[entries] - self.cohort.rows.start] = True
-        return self.people(among, layout)
-
-    @cached_property
-    def telling_sizes(self) -> np.ndarray:
-        """The groups whose full size, less a model's printed size, would be a small count."""
-        layout = self.layout.without_intersections
-        telling = np.zeros(len(layout.cells), bool)
-        for population, shield in self.shields.items() if self.active else ():
-            for kept, hidden in (
-                (population.judged, shield.size),
-                (population.scored, shield.scored_count),
-            ):
-                telling |= self.small(self.people(~kept, layout)) & ~hidden[: len(telling)]
-        return telling
-
-
-def _nested(first: np.ndarray, second: np.ndarray) -> bool:
-    return first is not second and bool((first >= second).all() or (first <= second).all())
+        return among

@@ -1,10 +1,13 @@
 """Chooses which further cells of a table to hide, so that subtraction gives no small count."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
 from auditgen.analysis.cells import Relation
+
+_NOISE = 1e-10
+_MAX_SETS = 4000
 
 
 def is_small(people: np.ndarray, min_cell: int) -> np.ndarray:
@@ -17,60 +20,112 @@ def protect(
     relations: Sequence[Relation],
     min_cell: int,
     cost: np.ndarray,
+    additive: bool = True,
+    opposed: Sequence[bool] = (),
 ) -> np.ndarray:
     """The `hidden` cells, those with a small count, and enough others to cover for them.
 
-    Afterwards no combination of the totals gives a hidden cell, and the hidden cells under one
-    total do not add up to a small count. Cheap cells go first. A cell of cost 0 is known to be
-    empty, so it covers for nothing.
+    Afterwards the totals give neither a hidden cell nor a small sum of hidden cells. Cheap cells
+    go first, and those of infinite cost last. A cell of cost 0 is known to the reader, so it
+    covers for nothing. Counts are not `additive` where one person can be in several cells.
+    `opposed` marks the counts that fall as the first one rises, as non-cases do with cases.
     """
-    table = np.array(counts)
-    hidden = hidden | is_small(table, min_cell).any(0)
+    people = np.array(counts)
+    hidden = hidden | is_small(people, min_cell).any(0)
     if not hidden.any():
         return hidden
-    unknown = hidden & (cost > 0)
-    groups = [np.array([*parts, total]) for total, parts in relations]
-    groups = [members[cost[members] > 0] for members in groups if cost[members[-1]] > 0]
-    touching: dict[int, list[int]] = {}
-    for index, members in enumerate(groups):
-        for cell in members:
-            touching.setdefault(cell, []).append(index)
+    table = _Table(hidden & (cost > 0), people, relations, min_cell, cost, additive)
+    while table.cover_each_total() or table.cover_across_totals(np.flatnonzero(opposed)):
+        pass
+    return hidden | table.unknown
 
-    def leaks(members: np.ndarray) -> bool:
-        covered = members[unknown[members]]
-        small_sum = is_small(table[:, covered].sum(1), min_cell).any()
-        return len(covered) == 1 or bool(small_sum and not unknown[members[-1]])
 
-    def cover(members: np.ndarray) -> bool:
+class _Table:
+    """Cells and their totals. Each row of `signs` is one sum: 1 for a part, -1 for the total."""
+
+    def __init__(
+        self,
+        unknown: np.ndarray,
+        people: np.ndarray,
+        relations: Sequence[Relation],
+        min_cell: int,
+        cost: np.ndarray,
+        additive: bool,
+    ) -> None:
+        self.unknown, self.people, self.min_cell, self.cost = unknown, people, min_cell, cost
+        # Where the same people may be in two cells, only the larger count is sure.
+        self.together = np.add if additive else np.maximum
+        self.signs = np.zeros((len(relations), len(unknown)))
+        for row, (total, parts) in zip(self.signs, relations, strict=True):
+            row[parts], row[total] = 1, -1
+        self.signs[:, cost == 0] = 0
+
+    def cover_each_total(self) -> bool:
+        """Stops the leaks that a single subtraction gives. Says whether it hid anything."""
+        before = self.unknown.sum()
+        for row in self.signs:
+            while self._leaks(row) and self._hide_one(row):
+                pass
+        return bool(self.unknown.sum() > before)
+
+    def cover_across_totals(self, opposed: np.ndarray) -> bool:
+        """Hides one cell against a leak that takes several totals together, if there is one."""
+        rows = self.signs[self.signs[:, self._exposed(opposed)].any(1)]
+        with_a_part_left = ((rows > 0) & ~self.unknown).any(1)
+        return any(self._hide_one(row) for row in (*rows[with_a_part_left], *rows))
+
+    def _leaks(self, row: np.ndarray) -> bool:
+        cells = np.flatnonzero(row * self.unknown)
+        if len(cells) < 2 or (row[cells] < 0).any():
+            return len(cells) == 1
+        return bool(is_small(self.together.reduce(self.people[:, cells], 1), self.min_cell).any())
+
+    def _hide_one(self, row: np.ndarray) -> bool:
         """Hides the part that opens the fewest new leaks, or else the total."""
-        parts = members[:-1][~unknown[members[:-1]]]
-        if not len(parts):
-            was_shown, unknown[members[-1]] = not unknown[members[-1]], True
-            return was_shown
-        opened = [sum(not unknown[groups[i]].any() for i in touching[cell]) for cell in parts]
-        unknown[parts[np.lexsort([cost[parts], opened])[0]]] = True
+        cells = np.flatnonzero(row * ~self.unknown)
+        if not len(cells):
+            return False
+        untouched = ~self.signs[:, self.unknown].any(1)
+        opened = np.count_nonzero(self.signs[:, cells][untouched], axis=0)
+        cost = self.cost[cells]
+        self.unknown[cells[np.lexsort([cost, opened, np.isinf(cost), row[cells] < 0])[0]]] = True
         return True
 
-    while True:
-        changed = False
-        for members in groups:
-            while leaks(members) and cover(members):
-                changed = True
-        if changed:
-            continue
-        solved = _solvable(unknown, groups)
-        if not any(cover(groups[index]) for cell in solved for index in touching[cell]):
-            return hidden | unknown
-
-
-def _solvable(unknown: np.ndarray, groups: list[np.ndarray]) -> np.ndarray:
-    """The hidden cells that some combination of the totals pins down."""
-    cells = np.flatnonzero(unknown)
-    involved = [members for members in groups if unknown[members].any()]
-    if not involved:
+    def _exposed(self, opposed: np.ndarray) -> np.ndarray:
+        """Hidden cells that the totals pin down, each alone or as a small sum."""
+        cells = np.flatnonzero(self.unknown)
+        if not len(cells) or not len(self.signs):
+            return cells[:0]
+        _, strengths, directions = np.linalg.svd(self.signs[:, cells], full_matrices=False)
+        fixed = directions[strengths > _NOISE]
+        # A random change that keeps every total. What it leaves unmoved, no such change moves.
+        change = np.random.default_rng(0).normal(size=len(cells))
+        change -= fixed.T @ (fixed @ change)
+        if (unmoved := np.abs(change) < _NOISE).any():
+            return cells[unmoved]
+        people, twice = self.people[:, cells], np.tile(cells, 2)
+        for own in np.unique(people, axis=0):
+            for members in self._unmoved_sums(change, own):
+                return cells[members]
+        # The first count in some cells and an opposed count in others can make up a set too.
+        for other in np.unique(people[opposed], axis=0):
+            for members in self._unmoved_sums(np.r_[change, -change], np.r_[people[0], other]):
+                if len(set(twice[members])) == len(members):
+                    return twice[members]
         return cells[:0]
-    equations = np.zeros((len(involved), len(unknown)))
-    for row, members in zip(equations, involved, strict=True):
-        row[members[:-1]], row[members[-1]] = 1, -1
-    _, strengths, directions = np.linalg.svd(equations[:, cells], full_matrices=False)
-    return cells[np.square(directions[strengths > 1e-8]).sum(0) > 1 - 1e-8]
+
+    def _unmoved_sums(self, change: np.ndarray, people: np.ndarray) -> Iterator[list[int]]:
+        """Cells with few people together whose changes cancel. Tries sets by adding one cell."""
+        if not is_small(people, self.min_cell).any():
+            return
+        sets: list[list[int]] = [[]]
+        moves, sizes = np.zeros(1), np.zeros(1, int)
+        for cell in np.argsort(-people, kind="stable")[(people >= self.min_cell).sum() :]:
+            new_moves, new_sizes = moves + change[cell], self.together(sizes, people[cell])
+            few = np.flatnonzero(new_sizes < self.min_cell)
+            for index in few[(np.abs(new_moves[few]) < _NOISE) & (new_sizes[few] > 0)]:
+                yield [*sets[index], cell]
+            # Past the limit only the cell itself is added, so every pair is still tried.
+            few = few[: max(_MAX_SETS - len(sets), 1)]
+            sets += [[*sets[index], cell] for index in few]
+            moves, sizes = np.append(moves, new_moves[few]), np.append(sizes, new_sizes[few])

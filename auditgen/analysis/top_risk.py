@@ -14,82 +14,82 @@ from auditgen.stats.thresholds import top_share
 _PROFILED_FEATURES = 16
 
 
-def _in_top(
-    privacy: CohortPrivacy, predictions: Predictions, share: float
-) -> tuple[np.ndarray, np.ndarray]:
-    """The rows that have a risk, which is the mean over the models that tested them; and the top."""
-    cohort = privacy.cohort
-    totals, times = np.zeros(cohort.size), np.zeros(cohort.size)
-    for part in predictions.scored[cohort.name]:
-        totals[part.rows - cohort.rows.start] += part.scores
-        times[part.rows - cohort.rows.start] += 1
-    ranked, top = times > 0, np.zeros(cohort.size, bool)
-    if ranked.any():
-        risk = totals[ranked] / times[ranked]
-        top[ranked] = risk >= top_share(
-            risk, privacy.layout.dataset.weight[cohort.rows][ranked], share
-        )
-    return ranked, top
-
-
 def top_risk(
     privacy: CohortPrivacy, outcome: str, arms: list[Predictions], featured: list[Arm], share: float
 ) -> Iterator[TopRiskGroup]:
-    layout, cohort = privacy.layout.without_intersections, privacy.cohort
-    members = [at for partition in layout.partitions for at in partition.members(cohort.indices)]
-    weight = layout.dataset.weight[cohort.rows]
-    baseline = covered = np.zeros(0, bool)
+    """Each baseline comes just before its mitigated forms."""
+    table, baseline = _Table(privacy), None
     for predictions in arms:
         arm = predictions.arm
-        if arm.model.type == "decision" or predictions.scored[cohort.name][0].group_cutoffs:
+        if arm.model.type == "decision" or predictions.scored[privacy.cohort.name][0].group_cutoffs:
             continue
-        ranked, top = _in_top(privacy, predictions, share)
-        hidden = privacy.cover([privacy.people(rows, layout) for rows in (top, ranked & ~top)])
-        moves, moves_hidden = [], hidden
-        if arm.mitigation:
-            moves = [top & ~baseline, baseline & ~top]
-            counts = [privacy.people(rows, layout) for rows in (*moves, top & baseline)]
-            moves_hidden = privacy.cover(counts, hidden | covered)
-        else:
-            baseline, covered = top, hidden
-        profiled = any(arm.key[:2] == other.key[:2] for other in featured)
-        profiles = _profiles(privacy, top, members) if profiled else [{} for _ in members]
-        for cell, rows, profile in zip(layout.cells, members, profiles, strict=True):
+        ranked, top = table.rank(predictions, share)
+        rows = table.rows(ArmKey(outcome, *arm.key), ranked, top)
+        if not arm.mitigation:
+            baseline = top
+        elif baseline is not None:
+            table.add_moves(rows, top & ~baseline, baseline & ~top)
+        if any(arm.key[:2] == other.key[:2] for other in featured):
+            table.add_profiles(rows, top)
+        yield from rows
+
+
+class _Table:
+    """One cohort's table, with a row for everyone and for each group."""
+
+    def __init__(self, privacy: CohortPrivacy) -> None:
+        self.privacy, self.cohort = privacy, privacy.cohort
+        self.layout = privacy.layout.without_intersections
+        self.weight = self.layout.dataset.weight[self.cohort.rows]
+        self.members = [at for p in self.layout.partitions for at in p.members(self.cohort.indices)]
+
+    def rank(self, predictions: Predictions, share: float) -> tuple[np.ndarray, np.ndarray]:
+        """The rows that have a risk, the mean over the splits that tested them; and the top."""
+        cohort = self.cohort
+        totals, times = np.zeros(cohort.size), np.zeros(cohort.size)
+        for part in predictions.scored[cohort.name]:
+            totals[part.rows - cohort.rows.start] += part.scores
+            times[part.rows - cohort.rows.start] += 1
+        ranked, top = times > 0, np.zeros(cohort.size, bool)
+        if ranked.any():
+            risk = totals[ranked] / times[ranked]
+            top[ranked] = risk >= top_share(risk, self.weight[ranked], share)
+        return ranked, top
+
+    def rows(self, arm: ArmKey, ranked: np.ndarray, top: np.ndarray) -> list[TopRiskGroup]:
+        hidden, rows = self.privacy.enter(top), []
+        few_ranked = self.privacy.small(self.privacy.people(ranked, self.layout))
+        for cell, members in zip(self.layout.cells, self.members, strict=True):
             row = TopRiskGroup(
-                **ArmKey(outcome, *arm.key)._asdict(),
-                cohort=cohort.name,
-                attribute=cell.attribute,
-                group=cell.group,
+                **arm._asdict(), cohort=self.cohort.name, attribute=cell.attribute, group=cell.group
             )
-            if not hidden[cell.index]:
-                row.count, row.profile = int(top[rows].sum()), profile
-                if ranked[rows].any():
-                    row.share = round(
-                        float(weight[rows] @ top[rows] / (weight[rows] @ ranked[rows])), 4
-                    )
-            if moves and not moves_hidden[cell.index]:
-                row.entered, row.left = (int(side[rows].sum()) for side in moves)
-            yield row
+            if not (hidden[cell.index] or few_ranked[cell.index]):
+                row.count, weight = int(top[members].sum()), self.weight[members]
+                if ranked[members].any():
+                    row.share = round(float(weight @ top[members] / (weight @ ranked[members])), 4)
+            rows.append(row)
+        return rows
 
+    def add_moves(self, rows: list[TopRiskGroup], entered: np.ndarray, left: np.ndarray) -> None:
+        hidden = self.privacy.enter(entered) | self.privacy.enter(left)
+        for row, members, hide in zip(rows, self.members, hidden, strict=False):
+            if not hide:
+                row.entered, row.left = int(entered[members].sum()), int(left[members].sum())
 
-def _profiles(
-    privacy: CohortPrivacy, top: np.ndarray, members: list[np.ndarray]
-) -> list[dict[str, float | None]]:
-    layout, cohort = privacy.layout.without_intersections, privacy.cohort
-    weight = layout.dataset.weight[cohort.rows]
-    in_top = [rows[top[rows]] for rows in members]
-    profiles: list[dict[str, float | None]] = [{} for _ in members]
-    for variable in feature_variables(layout.dataset, privacy.min_cell, _PROFILED_FEATURES):
-        for name, column in variable.lines.items():
-            values = column[cohort.rows]
-            sides = [values == 1, values == 0] if variable.is_share else [~np.isnan(values)]
-            hidden = privacy.cover([privacy.people(top & side, layout) for side in sides])
-            for profile, rows, hide in zip(profiles, in_top, hidden, strict=True):
-                rows = rows[~np.isnan(values[rows])]
-                shown = len(rows) and not hide
-                profile[name] = (
-                    float(f"{np.average(values[rows], weights=weight[rows]):.4g}")
-                    if shown
-                    else None
-                )
-    return profiles
+    def add_profiles(self, rows: list[TopRiskGroup], top: np.ndarray) -> None:
+        privacy, dataset = self.privacy, self.layout.dataset
+        in_top = [members[top[members]] for members in self.members]
+        for variable in feature_variables(dataset, privacy.min_cell, _PROFILED_FEATURES):
+            for name, column in variable.lines.items():
+                values = column[self.cohort.rows]
+                sides = [values == 1, values == 0] if variable.is_share else [~np.isnan(values)]
+                hidden = privacy.ledger.cover([privacy.people(top & s, self.layout) for s in sides])
+                for row, members, hide in zip(rows, in_top, hidden, strict=True):
+                    if row.count is not None:
+                        row.profile[name] = None if hide else self._mean(values, members)
+
+    def _mean(self, values: np.ndarray, members: np.ndarray) -> float | None:
+        known = members[~np.isnan(values[members])]
+        if not len(known):
+            return None
+        return float(f"{np.average(values[known], weights=self.weight[known]):.4g}")
