@@ -126,10 +126,8 @@ def _no_outcome(plan: Plan, privacy: CohortPrivacy) -> Iterator[_Step]:
     if len(outcomes) != 1 or outcomes[0].all():
         return
     [known] = outcomes
-    few = privacy.small(privacy.people(~known)[0])
-    removed = _stand_in(privacy.min_cell) if few else _total(privacy, ~known)
     kept = " (still counted in fixed models' flag rates)" if plan.fixed else ""
-    yield _Step(f"No outcome{kept}", removed, _total(privacy, known))
+    yield _Step(f"No outcome{kept}", _total(privacy, ~known), _total(privacy, known))
 
 
 def _total(privacy: CohortPrivacy, rows: np.ndarray) -> _Count:

@@ -5,7 +5,10 @@ most useful first, and a later one gives way:
 
 - If it is a sum or difference of earlier counts, it is shown only where all of those are.
 - Otherwise it is hidden wherever it is small, or subtraction from earlier counts would leave a
-  small set, and in enough other cells that the totals do not give it back.
+  small set (a "piece"), and in enough other cells that the totals do not give it back.
+
+The second kind forms a basis. Each of its counts can vary over its hidden cells while all else that
+is printed stays the same, which is why no piece in those cells can be worked out.
 """
 
 from collections.abc import Iterator
@@ -127,10 +130,12 @@ class Ledger:
         return np.any([self.pooled, *terms], axis=0)
 
     def _add(self, rows: _Rows, layout: Layout, hidden: np.ndarray) -> np.ndarray:
-        length = len(layout.cells)
-        people = {piece: self._people(piece, layout) for piece in self._pieces(rows)}
-        counts = [*people.values(), *self._local_pieces(rows, layout)]
-        opposed = [not piece.shared(rows) for piece in people]
+        length, signs = len(layout.cells), self._pieces(rows)
+        people = {piece: self._people(piece, layout) for piece in signs}
+        # A sum over cells may take another piece in each, so the smallest are tried together.
+        rising = [people[piece] for piece, sign in signs.items() if sign > 0]
+        smallest = np.ma.masked_equal(rising, 0).min(0).filled(0)
+        counts = [*people.values(), smallest, *self._local_pieces(rows, layout)]
         hidden = hidden[:length] | is_small(np.array(counts), self.min_cell).any(0)
         forced = np.zeros(length, bool)
         for piece, count in people.items():
@@ -141,7 +146,7 @@ class Ledger:
         # Where the reader can tell that a piece is empty, the cell covers for nothing.
         for useless in (forced & ~hidden, forced) if forced.any() else (forced,):
             cost = np.where(useless, 0, self._cost[:length])
-            hidden = self._protect(counts, hidden, cost, opposed)
+            hidden = self._protect(counts, hidden, cost, [sign < 0 for sign in signs.values()])
         return self._record(rows, people, hidden)
 
     def _record(
@@ -163,13 +168,21 @@ class Ledger:
         if empty.any():
             self._zeros = [*self._zeros, (rows, empty)]
 
-    def _pieces(self, rows: _Rows) -> list[_Rows]:
-        """The set, and what one or two subtractions with the known sets leave of it."""
-        once = self._subtracted([rows])
-        return list(dict.fromkeys([rows, *once, *self._subtracted(once)]))
+    def _pieces(self, rows: _Rows) -> dict[_Rows, int]:
+        """The set, and what one or two subtractions with the known sets leave of it.
 
-    def _subtracted(self, sets: list[_Rows]) -> list[_Rows]:
-        return [own ^ other for own in sets for other in self._known if own.nested(other)]
+        Each has the sign that the new count takes in that subtraction.
+        """
+        once = self._subtracted({rows: 1})
+        return {rows: 1} | once | self._subtracted(once)
+
+    def _subtracted(self, signs: dict[_Rows, int]) -> dict[_Rows, int]:
+        return {
+            own ^ other: -sign if own.within(other) else sign
+            for own, sign in signs.items()
+            for other in self._known
+            if own.nested(other)
+        }
 
     def _local_pieces(self, rows: _Rows, layout: Layout) -> Iterator[np.ndarray]:
         """Two sets that merely overlap are nested in a cell where one's surplus is surely empty."""
@@ -179,7 +192,7 @@ class Ledger:
             for inner, outer in ((rows, other), (other, rows)):
                 where = self._surely_empty(inner - outer)[: len(layout.cells)]
                 if where.any():
-                    for piece in (outer - inner, *self._subtracted([outer - inner])):
+                    for piece in (outer - inner, *self._subtracted({outer - inner: 1})):
                         yield self._people(piece, layout) * where
 
     def _surely_empty(self, rows: _Rows) -> np.ndarray:

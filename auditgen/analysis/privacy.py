@@ -102,9 +102,10 @@ class CohortPrivacy:
             self.ledger.expect(~population.scored)
             self.ledger.expect(~population.judged)
         self.shields = {population: self._sizes(population) for population in ordered}
-        self.hidden_rows = self.enter(np.ones(cohort.size, bool))
+        # These are printed only by group, but a model's intersections can be taken from them.
+        self.hidden_rows = self.ledger.enter(np.ones(cohort.size, bool), layout)
         for labels in layout.dataset.outcomes.values():
-            self.enter(labels[cohort.rows] >= 0)
+            self.ledger.enter(labels[cohort.rows] >= 0, layout)
         for population in ordered if self.active else ():
             self.shields[population] = self._with_outcome(population)
 

@@ -70,9 +70,17 @@ class _Table:
 
     def cover_across_totals(self, opposed: np.ndarray) -> bool:
         """Hides one cell against a leak that takes several totals together, if there is one."""
-        rows = self.signs[self.signs[:, self._exposed(opposed)].any(1)]
-        with_a_part_left = ((rows > 0) & ~self.unknown).any(1)
-        return any(self._hide_one(row) for row in (*rows[with_a_part_left], *rows))
+        cells, reached = self._exposed(opposed), 0
+        while len(cells):
+            rows = self.signs[self.signs[:, cells].any(1)]
+            with_a_part_left = ((rows > 0) & ~self.unknown).any(1)
+            if any(self._hide_one(row) for row in (*rows[with_a_part_left], *rows)):
+                return True
+            if len(rows) == reached:
+                break
+            # These sums are hidden whole, so the leak comes through those that they touch.
+            cells, reached = np.flatnonzero(rows.any(0)), len(rows)
+        return False
 
     def _leaks(self, row: np.ndarray) -> bool:
         cells = np.flatnonzero(row * self.unknown)

@@ -78,38 +78,18 @@ def pool_small_groups(dataset: Dataset, min_cell: int) -> Dataset:
     codes = {name: attribute.codes.copy() for name, attribute in dataset.attributes.items()}
     cohorts = []
     for cohort in dataset.cohorts:
-        pooled: dict[str, list[str]] = {}
-        rows = cohort.indices
-        # Leaving people out for one attribute can make a group of another one small.
-        settled = min_cell < 2
-        while not settled:
-            settled = True
-            for name, attribute in dataset.attributes.items():
-                other = len(attribute.groups)
-                people = dataset.people_by_code(rows, codes[name][rows], other + 1)
-                small = np.flatnonzero((people > 0) & (people < min_cell))
-                if not len(small):
-                    continue
-                pooled.setdefault(name, []).extend(attribute.groups[c] for c in small if c != other)
-                codes[name][rows[np.isin(codes[name][rows], small)]] = other
-                pool = rows[codes[name][rows] == other]
-                if dataset.people(pool) < min_cell:
-                    keep[pool], settled = False, False
-                    rows = rows[keep[rows]]
+        rows, pooled = _pool(dataset, cohort.indices, codes, min_cell)
         if not len(rows):
             raise InputError(
                 f"No group in the cohort {cohort.name!r} has {min_cell} people, so privacy would "
                 "hide everything. Bring more rows, or set `privacy: {min_cell: 0}`."
             )
-        exclusions = cohort.exclusions
+        exclusions = list(cohort.exclusions)
         if len(rows) < cohort.size:
-            gone = cohort.indices[~keep[cohort.rows]]
-            # Counted as one small step even if several attributes add up to more.
-            people_gone = min(dataset.people(gone), min_cell - 1)
-            exclusions = [
-                *exclusions,
-                Exclusion("In groups too small to show", len(gone), people_gone),
-            ]
+            gone = np.setdiff1d(cohort.indices, rows, assume_unique=True)
+            keep[gone] = False
+            step = Exclusion("In groups too small to show", len(gone), dataset.people(gone))
+            exclusions.append(step)
         cohorts.append(replace(cohort, exclusions=exclusions, pooled=pooled))
     attributes = {
         name: _without_empty_groups(attribute, codes[name], keep)
@@ -117,6 +97,29 @@ def pool_small_groups(dataset: Dataset, min_cell: int) -> Dataset:
     }
     dataset = replace(dataset, cohorts=cohorts, attributes=attributes)
     return dataset if keep.all() else dataset.take(np.flatnonzero(keep))
+
+
+def _pool(
+    dataset: Dataset, rows: np.ndarray, codes: dict[str, np.ndarray], min_cell: int
+) -> tuple[np.ndarray, dict[str, list[str]]]:
+    """Rewrites one cohort's `codes`. Gives the rows that stay, and the groups that were pooled."""
+    pooled: dict[str, list[str]] = {}
+    # Leaving people out for one attribute can make a group of another one small.
+    settled = min_cell < 2
+    while not settled:
+        settled = True
+        for name, attribute in dataset.attributes.items():
+            other = len(attribute.groups)
+            people = dataset.people_by_code(rows, codes[name][rows], other + 1)
+            small = np.flatnonzero((people > 0) & (people < min_cell))
+            if not len(small):
+                continue
+            pooled.setdefault(name, []).extend(attribute.groups[c] for c in small if c != other)
+            in_pool = np.isin(codes[name][rows], [*small, other])
+            codes[name][rows[in_pool]] = other
+            if dataset.people(rows[in_pool]) < min_cell:
+                rows, settled = rows[~in_pool], False
+    return rows, pooled
 
 
 def _without_empty_groups(attribute: Attribute, codes: np.ndarray, keep: np.ndarray) -> Attribute:

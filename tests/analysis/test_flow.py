@@ -71,3 +71,10 @@ def test_a_small_overlap_of_two_external_cohorts_is_not_given_by_their_steps():
     ).cohorts
     assert counts(far.flow) == [(0, 303)]
     assert internal.flow[2].removed_rounded and internal.flow[0].rounded
+
+
+def test_two_small_pools_that_are_large_together_are_not_called_small():
+    data = cohort()
+    data.loc[:7, "sex"], data.loc[8:14, "race"] = "Unknown", "Sami"
+    groups = [{"column": "sex", "privileged": "Male"}, {"column": "race", "privileged": "White"}]
+    assert counts(audit(data, groups=groups).cohorts[0].flow) == [(0, 1500), (15, 1485)]
