@@ -1,0 +1,128 @@
+"""Measures how often auditgen's 95% intervals hold the truth, and prints Markdown tables.
+
+python -m benchmarks.coverage [SCENARIO ...] [--runs N] [--trained-runs N] [--csv FILE]
+"""
+
+import argparse
+import math
+import sys
+import zlib
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from threadpoolctl import threadpool_limits
+
+from auditgen.analysis.assemble import analyze
+from auditgen.analysis.policy import judge
+from auditgen.analysis.provenance import presentation, provenance
+from auditgen.api import check_audit
+from auditgen.catalog import METRICS
+from auditgen.engine.predictions import Predictions
+from auditgen.engine.run import run_plan
+from auditgen.results import Estimate
+from auditgen.spec.settings import Limit
+from benchmarks import coverage_truth as truth
+from benchmarks.coverage_scenarios import SCENARIOS, Scenario
+from benchmarks.coverage_tables import report
+
+_JUST_BEYOND = 1e-9
+
+
+def true_figures(scenario: Scenario, arms: list[Predictions], cohort: str) -> truth.Figures:
+    """The smaller group's figures under the first arm, and the second arm's changes to them."""
+    table, by_arm = scenario.profiles, []
+    share, risk = scenario.population(cohort)
+    for predictions in arms:
+        if scenario.trained:
+            parts = predictions.scored["profiles"]
+            # With an id, auditgen orders the rows by it, which here is the profiles' own order.
+            scores = np.array([part.scores for part in parts], float)
+            cutoffs = np.array([part.cutoff for part in parts])
+        else:
+            scores = table[predictions.arm.model.name].to_numpy()[None]
+            cutoffs = np.array([scenario.threshold])
+        reference, group = (
+            truth.levels(scores[:, among], cutoffs, share[among], risk[among])
+            for among in (table.minority.to_numpy() == value for value in (0, 1))
+        )
+        by_arm.append(group | truth.gaps(group, reference))
+    return by_arm[0] | truth.changes(by_arm[1], by_arm[0]) | {"odds_ratio": math.exp(-scenario.gap)}
+
+
+def _score(row: Estimate, true: float) -> dict[str, Any]:
+    low, high = (math.nan if bound is None else bound for bound in (row.low, row.high))
+    width = high - low
+    if METRICS[row.metric].ratio:
+        width = math.log(high / low) if low else math.inf
+    above = Limit(metric=row.metric, max=true - _JUST_BEYOND)
+    below = Limit(metric=row.metric, min=true + _JUST_BEYOND)
+    return {
+        "covered": math.nan if row.low is None else float(low <= true <= high),
+        "width": width,
+        "no_interval": row.low is None,
+        "passed_max": judge(row, above) == "within",
+        "passed_min": judge(row, below) == "within",
+    }
+
+
+def _trials(scenario: Scenario, runs: int, seed: int) -> Iterator[dict[str, Any]]:
+    """The steps of `run_audit`, taken one by one to get at the fitted models' scores."""
+    origin = None
+    known: dict[str, truth.Figures] = {}
+    for number in range(runs):
+        random = np.random.default_rng([seed, zlib.crc32(scenario.name.encode()), number])
+        plan = check_audit(scenario.spec(), scenario.draw(random))
+        run = run_plan(plan, jobs=1, scheduler=None, use_cache=False, progress=lambda *_: None)
+        origin = origin or provenance(plan, True)
+        results = analyze(plan, run, origin, presentation(plan.spec), 1, lambda *_: None)
+        arms = run.predictions["event"]
+        if scenario.trained or not known:
+            known = {cohort: true_figures(scenario, arms, cohort) for cohort in scenario.cohorts}
+        for row in results.estimates:
+            of_first_arm = row.arm[1:] == arms[0].arm.key
+            wanted = of_first_arm or METRICS[row.metric].kind in ("change", "association")
+            if wanted and row.group == "B" and row.metric in known.get(row.cohort, ()):
+                place = {"cohort": row.cohort, "metric": row.metric}
+                yield place | _score(row, known[row.cohort][row.metric])
+
+
+def simulate(scenario: Scenario, runs: int, seed: int = 0) -> pd.DataFrame:
+    """One row for each cohort and metric. Coverage is among the runs that gave an interval."""
+    with threadpool_limits(1):
+        trials = pd.DataFrame(_trials(scenario, runs, seed))
+    by_metric = trials.groupby(["cohort", "metric"], sort=False)
+    table = by_metric.agg(
+        runs=("no_interval", "size"),
+        coverage=("covered", "mean"),
+        width=("width", "median"),
+        no_interval=("no_interval", "mean"),
+    )
+    table["false_within"] = by_metric[["passed_max", "passed_min"]].mean().max(axis=1)
+    return table.reset_index().assign(scenario=scenario.name, required=scenario.required)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("scenarios", nargs="*", metavar="SCENARIO", help=", ".join(SCENARIOS))
+    parser.add_argument("--runs", type=int, default=1500, help="for each fixed-model scenario")
+    parser.add_argument("--trained-runs", type=int, default=600)
+    parser.add_argument("--seed", type=int, default=1)
+    parser.add_argument("--csv", help="also write every figure, unrounded, to this file")
+    options = parser.parse_args()
+    if unknown := set(options.scenarios) - set(SCENARIOS):
+        parser.error(f"no such scenario: {', '.join(sorted(unknown))}")
+    tables = []
+    for name in options.scenarios or SCENARIOS:
+        runs = options.trained_runs if SCENARIOS[name].trained else options.runs
+        print(f"{name}: {runs} runs", file=sys.stderr)
+        tables.append(simulate(SCENARIOS[name], runs, options.seed))
+    table = pd.concat(tables, ignore_index=True)
+    if options.csv:
+        table.to_csv(options.csv, index=False)
+    print(report(table))
+
+
+if __name__ == "__main__":
+    main()
