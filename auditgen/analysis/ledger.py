@@ -193,7 +193,9 @@ class Ledger:
                 where = self._surely_empty(inner - outer)[: len(layout.cells)]
                 if where.any():
                     for piece in (outer - inner, *self._subtracted({outer - inner: 1})):
-                        yield self._people(piece, layout) * where
+                        people = self._people(piece, layout)
+                        # Elsewhere a small piece needs no hiding, but neither can it cover.
+                        yield people * (where | (people >= self.min_cell))
 
     def _surely_empty(self, rows: _Rows) -> np.ndarray:
         """The cells where a known set that holds these rows is empty."""

@@ -104,11 +104,7 @@ class _Table:
         cells = np.flatnonzero(self.unknown)
         if not len(cells) or not len(self.signs):
             return cells[:0]
-        _, strengths, directions = np.linalg.svd(self.signs[:, cells], full_matrices=False)
-        fixed = directions[strengths > _NOISE]
-        # A random change that keeps every total. What it leaves unmoved, no such change moves.
-        change = np.random.default_rng(0).normal(size=len(cells))
-        change -= fixed.T @ (fixed @ change)
+        change = _free_change(self.signs[:, cells])
         if (unmoved := np.abs(change) < _NOISE).any():
             return cells[unmoved]
         people, twice = self.people[:, cells], np.tile(cells, 2)
@@ -116,9 +112,11 @@ class _Table:
             for members in self._unmoved_sums(change, own):
                 return cells[members]
         # The first count in some cells and an opposed count in others can make up a set too.
+        # Sums that cancel with nothing shown, as a total less its parts, say nothing of this count.
+        anyway = np.outer((1, -1), _free_change(self.signs)[cells]).ravel()
         for other in np.unique(people[opposed], axis=0):
             for members in self._unmoved_sums(np.r_[change, -change], np.r_[people[0], other]):
-                if len(set(twice[members])) == len(members):
+                if len(set(twice[members])) == len(members) and abs(anyway[members].sum()) > _NOISE:
                     return twice[members]
         return cells[:0]
 
@@ -137,3 +135,11 @@ class _Table:
             few = few[: max(_MAX_SETS - len(sets), 1)]
             sets += [[*sets[index], cell] for index in few]
             moves, sizes = np.append(moves, new_moves[few]), np.append(sizes, new_sizes[few])
+
+
+def _free_change(signs: np.ndarray) -> np.ndarray:
+    """A random change that keeps every total. What it leaves unmoved, no such change moves."""
+    _, strengths, directions = np.linalg.svd(signs, full_matrices=False)
+    fixed = directions[strengths > _NOISE]
+    change = np.random.default_rng(0).normal(size=signs.shape[1])
+    return change - fixed.T @ (fixed @ change)

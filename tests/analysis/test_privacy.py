@@ -112,3 +112,13 @@ def test_the_three_people_of_unknown_gender_cannot_be_counted():
     assert start.rounded and step.removed is None
     # The file has 101,766 rows, of which 2,273 have no race.
     assert not re.search(r"Unknown/Invalid|(?<![\d.])(101,?766|2,?273)\b", results.to_json())
+
+
+@needs_shared
+def test_strict_keeps_the_large_groups_of_compas_beside_its_two_tiny_ones():
+    audit = auditgen.load_spec(SHARED / "specs/compas.yaml").model_dump(exclude_unset=True)
+    audit["privacy"] = {"strict": True}
+    results = auditgen.run_audit(audit, SHARED / "data/compas.csv", cache=False)
+    assert row(results, "eod", "African-American").value == pytest.approx(-0.2139, abs=5e-5)
+    assert not any(row(results, "tpr", group).hidden for group in ("", "Female", "<25"))
+    assert row(results, "tpr", "Asian").hidden
