@@ -1,5 +1,9 @@
 """Small simulated cohorts and specs that many tests start from."""
 
+import json
+import os
+import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -57,3 +61,36 @@ def row(results, metric, group="", **keys):
         if all(getattr(estimate, key) == value for key, value in wanted.items())
     ]
     return found
+
+
+def cli(*arguments, cwd=None, env=None):
+    """Runs the real command in a process of its own."""
+    return subprocess.run(
+        [sys.executable, "-m", "auditgen", *map(str, arguments)],
+        capture_output=True,
+        encoding="utf-8",
+        cwd=cwd,
+        env=os.environ | {"PYTHONIOENCODING": "utf-8"} | (env or {}),
+        timeout=300,
+        check=False,
+    )
+
+
+def write_study(folder, rows=None, **changes):
+    """A data file and its spec, as a user has them. JSON is YAML too."""
+    (cohort() if rows is None else rows).to_csv(folder / "data.csv", index=False)
+    document = spec(**changes)
+    document["data"] = {"path": "data.csv"} | document.get("data", {})
+    (folder / "spec.yaml").write_text(json.dumps(document, indent=1), encoding="utf-8")
+    return folder / "spec.yaml"
+
+
+def counted(**groups):
+    """Rows from each group's (flagged cases, cases, flagged non-cases, non-cases)."""
+    rows = [
+        (name, event, float(index < flagged))
+        for name, (hits, cases, alarms, controls) in groups.items()
+        for event, flagged, total in ((1, hits, cases), (0, alarms, controls))
+        for index in range(total)
+    ]
+    return pd.DataFrame(rows, columns=["sex", "event", "risk"])

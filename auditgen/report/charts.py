@@ -1,12 +1,12 @@
 """The report's figures: what each one plots, and the caption that says what it shows."""
 
-import base64
 from dataclasses import dataclass
 from itertools import cycle
 
 from auditgen.catalog import METRICS, flips, in_direction, range_in_direction
 from auditgen.report import formatting
 from auditgen.report.drawing import INK, Dot, Panel, Plot, Row, Series, Span, dot_plot, plot_grid
+from auditgen.report.embedding import Embedded, embed
 from auditgen.report.lookup import PALETTE, Group, Lookup
 from auditgen.results import Estimate
 from auditgen.text import INTERNAL, NO_MITIGATION, shorten
@@ -24,8 +24,8 @@ class Chart:
     alt: str
 
     @property
-    def url(self) -> str:
-        return f"data:image/svg+xml;base64,{base64.b64encode(self.svg.encode()).decode()}"
+    def embedded(self) -> Embedded:
+        return embed(self.svg)
 
 
 class Charts:

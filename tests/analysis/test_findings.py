@@ -1,0 +1,160 @@
+"""Page 1's sentences, against counts chosen so that the right words are known."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from auditgen import run_audit
+from tests.helpers import VENDOR, audit, cohort, counted, spec
+
+EVENT = [{"column": "event", "label": "a stroke"}]
+EOD = [{"metric": "eod", "min": -0.05, "max": 0.05}]
+FEWER = {"Male": (660, 1000, 300, 1000), "Female": (550, 1000, 150, 1000)}
+MORE = {"Male": FEWER["Female"], "Female": FEWER["Male"]}
+
+
+def first(groups, **changes):
+    return audit(counted(**groups), **{"outcomes": EVENT} | changes).summary.findings[0]
+
+
+@pytest.mark.parametrize("direction", ["unprivileged_first", "privileged_first"])
+@pytest.mark.parametrize(
+    ("groups", "favorable", "headline", "words"),
+    [
+        (FEWER, "positive", "Female, with more missed cases", ["flagged 55", "11 fewer"]),
+        (MORE, "positive", "Male, with more missed cases", ["flagged 66", "11 more"]),
+        (FEWER, "negative", "Male, with more false alerts", ["wrongly flagged 15", "15 fewer"]),
+        (MORE, "negative", "Female, with more false alerts", ["wrongly flagged 30", "15 more"]),
+    ],
+)
+def test_who_is_worse_off(groups, favorable, headline, words, direction):
+    settings = {"favorable_prediction": favorable, "evaluation": {"direction": direction}}
+    finding = first(groups, policy=EOD, **settings)
+    assert finding.headline.startswith(f"Worse off: {headline}")
+    having = "who had a stroke" if favorable == "positive" else "who did not have a stroke"
+    assert all(
+        text in finding.text for text in [*words, having, "outside the limit (5 either way)"]
+    )
+
+
+@pytest.mark.parametrize(
+    ("direction", "words"),
+    [
+        ("unprivileged_first", "That is 0.50 times"),
+        ("privileged_first", "Male group’s rate is 2.00"),
+    ],
+)
+def test_without_an_outcome(direction, words):
+    groups = {"Male": (600, 1000, 0, 0), "Female": (300, 1000, 0, 0)}
+    finding = first(groups, outcomes=[], evaluation={"direction": direction})
+    assert finding.headline == "Worse off: Female, flagged less often than Male."
+    assert words in finding.text
+
+
+def test_a_rare_harm_is_told_as_a_ratio_of_flags():
+    groups = {"Male": (100, 10_000, 0, 0), "Female": (400, 10_000, 0, 0)}
+    finding = first(groups, outcomes=[], favorable_prediction="negative")
+    assert finding.headline == "Worse off: Female, flagged more often than Male."
+    assert "4.00 times" in finding.text
+
+
+def test_a_one_sided_limit_on_a_harm_is_worded_in_flags():
+    policy = [{"metric": "eod", "min": -0.05}]
+    assert "(at most 5 more)" in first(MORE, policy=policy, favorable_prediction="negative").text
+
+
+def test_fewer_false_alerts_of_a_benefit_are_called_neither_better_nor_worse():
+    finding = first(FEWER, policy=[{"metric": "fpr_gap", "min": -0.05}])
+    assert finding.headline == "A clear gap: false alerts, Female against Male."
+
+
+def test_a_gap_that_is_not_significant_is_never_no_gap():
+    summary = audit(counted(Male=(20, 30, 11, 30), Female=(17, 30, 11, 30))).summary
+    assert "does not show that there is none" in summary.conclusion
+    assert summary.findings
+    assert all("nor rules one out" in finding.text for finding in summary.findings)
+
+
+def test_a_met_limit_does_not_hide_a_gap_that_it_does_not_cover():
+    results = audit(counted(**FEWER), policy=[{"metric": "auroc", "min": 0.5}])
+    assert results.passes_gate
+    assert "Worse off on at least one measure: Female" in results.summary.conclusion
+
+
+def test_of_many_groups_the_five_worst_are_told_worst_first():
+    groups = {f"Group {n}": (800 - 30 * n, 1000, 100, 1000) for n in range(1, 13)}
+    summary = audit(counted(Male=(800, 1000, 100, 1000), **groups), policy=EOD).summary
+    named = [finding.headline.split(",")[0] for finding in summary.findings]
+    assert named == [f"Worse off: Group {n}" for n in (12, 11, 10, 9, 8)]
+
+
+def test_an_inconclusive_verdict_says_how_many_more_cases_would_settle_it():
+    groups = {"Male": (50, 100, 20, 100), "Female": (50, 100, 20, 100)}
+    # Newcombe's half-width is 0.136, so (0.136 / 0.05)^2 = 7.4 times the 100 cases.
+    assert "about 640 more cases" in first(groups, policy=EOD).text
+
+
+def test_what_helped_names_the_mitigation_its_cost_and_the_external_result():
+    summary = audit(
+        cohort(8000),
+        external=[{"name": "Later", "where": {"year": 2018}}],
+        features=["age", "lab", "sex"],
+        models=[{"name": "LR", "type": "logistic_regression"}],
+        mitigations=["resample_size", "reweighing"],
+        evaluation={"splits": 3},
+    ).summary
+    # The groups are nearly equal in size, so only reweighing has anything to change.
+    [text] = summary.mitigations
+    assert "LR with reweighing for sex did best of 2" in text
+    assert all(words in text for words in ("Balanced accuracy went", "In “Later” this held"))
+
+
+def cautions(data, **changes):
+    return " ".join(audit(data, **changes).summary.cautions)
+
+
+def test_a_sound_audit_has_no_cautions():
+    external = [{"name": "Later", "where": {"year": 2018}}]
+    changes = {"features": ["age", "lab", "race"], "external": external}
+    assert audit(cohort(), **changes).summary.cautions == []
+
+
+def test_a_score_that_runs_backwards_is_called_out():
+    data = cohort().assign(risk=lambda rows: 1 - rows.risk)
+    assert "higher_is: safer" in cautions(data)
+    assert "wrong way" not in cautions(data, models=[VENDOR | {"higher_is": "safer"}])
+
+
+def test_flagging_nearly_everyone_is_called_out():
+    assert "no reassurance" in cautions(cohort(), models=[VENDOR | {"threshold": 0.05}])
+
+
+@pytest.mark.parametrize("values", [(9.0, 1.0), (1.0, np.nan), ("stroke", "none")])
+def test_leakage_is_called_out(values):
+    data = cohort()
+    data["later"] = data.event.map({1: values[0], 0: values[1]})
+    assert "Likely leakage: later" in cautions(data, features=["age", "later"])
+
+
+def test_shared_people_and_another_unit_are_called_out():
+    data = cohort().assign(year=2017)
+    again = data[:200].assign(year=2018, age=lambda rows: 12 * rows.age)
+    external = [{"name": "Later", "where": {"year": 2018}}]
+    changes = {"external": external, "features": ["age"]}
+
+    results = run_audit(spec(**changes) | {"data": {"id": "id"}}, pd.concat([data, again]))
+    text = " ".join(results.summary.cautions)
+    assert "200 of the people" in text
+    assert "unit seems to differ from the internal one for age" in text
+
+
+def test_two_spellings_are_one_group_and_the_report_says_so():
+    data = cohort()
+    data.loc[:99, "sex"] = data.sex[:100].str.upper()
+    assert "'FEMALE' was read as 'Female'" in " ".join(audit(data).notes)
+
+
+def test_results_show_their_findings_in_a_notebook_as_text():
+    results = audit(counted(**FEWER), title="<i>Ours</i>")
+    assert "Worse off: Female" in results._repr_html_()
+    assert "<i>" not in results._repr_html_()

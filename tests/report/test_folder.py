@@ -1,0 +1,92 @@
+import errno
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from auditgen import AuditError, InputError
+from auditgen.report import folder
+from auditgen.report.folder import replace_files
+
+OLD = {"report.pdf": b"old", "metrics.csv": b"old", "figures/gaps-1.svg": b"old"}
+NEW = {"metrics.csv": b"new", "report.html": b"new"}
+
+
+def visible(root):
+    files = (path.relative_to(root) for path in root.rglob("*") if path.is_file())
+    return {f.as_posix(): (root / f).read_bytes() for f in files if not f.parts[0].startswith(".")}
+
+
+def test_stale_files_go_and_other_peoples_stay(tmp_path):
+    replace_files(tmp_path, OLD)
+    theirs = {"notes.txt": b"mine", "figures/logo.svg": b"mine", "model-card.md": b"mine"}
+    for name, content in theirs.items():
+        (tmp_path / name).write_bytes(content)
+    replace_files(tmp_path, NEW)
+    assert visible(tmp_path) == NEW | theirs
+
+
+def test_a_file_of_the_same_name_that_is_not_ours_is_not_overwritten(tmp_path):
+    (tmp_path / "metrics.csv").write_bytes(b"mine")
+    with pytest.raises(InputError, match="not written by auditgen"):
+        replace_files(tmp_path, NEW)
+    assert visible(tmp_path) == {"metrics.csv": b"mine"}
+
+
+def test_the_manifest_cannot_name_files_elsewhere(tmp_path):
+    (tmp_path / "thesis.txt").write_bytes(b"mine")
+    replace_files(tmp_path / "out", OLD)
+    (tmp_path / "out" / folder.MANIFEST).write_bytes(b"../thesis.txt\nmetrics.csv\n")
+    replace_files(tmp_path / "out", NEW)
+    assert (tmp_path / "thesis.txt").read_bytes() == b"mine"
+
+
+def failing(code):
+    def fail(*_, **__):
+        raise OSError(code, os.strerror(code))
+
+    return fail
+
+
+@pytest.mark.parametrize(
+    ("holder", "name", "code"),
+    [(os, "fsync", errno.ENOSPC), (folder, "TemporaryFile", errno.EROFS)],
+)
+def test_a_full_or_read_only_disk_leaves_the_report(tmp_path, monkeypatch, holder, name, code):
+    replace_files(tmp_path, OLD)
+    monkeypatch.setattr(holder, name, failing(code))
+    with pytest.raises(AuditError, match=os.strerror(code)):
+        replace_files(tmp_path, NEW)
+    assert visible(tmp_path) == OLD
+    assert not list(tmp_path.glob(".auditgen-staging*"))
+
+
+@pytest.mark.parametrize("failure", [PermissionError, KeyboardInterrupt])
+@pytest.mark.parametrize("step", range(7))
+def test_a_failure_at_any_move_puts_the_old_report_back(tmp_path, monkeypatch, step, failure):
+    replace_files(tmp_path, OLD)
+    calls, move = iter(range(100)), Path.replace
+
+    def flaky(source, target):
+        if next(calls) == step:
+            raise failure
+        return move(source, target)
+
+    monkeypatch.setattr(Path, "replace", flaky)
+    with pytest.raises((AuditError, KeyboardInterrupt)):
+        replace_files(tmp_path, NEW)
+    assert visible(tmp_path) == OLD
+
+
+def test_a_kill_while_writing_leaves_the_report_and_the_next_run_works(tmp_path):
+    replace_files(tmp_path, OLD)
+    program = (
+        "import os, sys, pathlib; from auditgen.report.folder import replace_files; "
+        f"os.fsync = lambda _: os._exit(9); replace_files(pathlib.Path(sys.argv[1]), {NEW})"
+    )
+    assert subprocess.run([sys.executable, "-c", program, tmp_path], check=False).returncode == 9
+    assert visible(tmp_path) == OLD
+    replace_files(tmp_path, NEW)
+    assert visible(tmp_path) == NEW
