@@ -3,13 +3,15 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from auditgen.version import VERSION
+
 if TYPE_CHECKING:
     from auditgen.api import run_audit, write_report
     from auditgen.errors import AuditError, InputError
     from auditgen.results import Results, load_results
     from auditgen.spec.loader import load_spec
 
-__version__ = "0.1.0"
+__version__ = VERSION
 __all__ = [
     "AuditError",
     "InputError",

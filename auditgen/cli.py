@@ -8,9 +8,9 @@ from typing import Annotated, Any
 
 import typer
 
-from auditgen import __version__
 from auditgen.errors import AuditError, InputError
 from auditgen.terminal import progress_bar, show_messages
+from auditgen.version import VERSION
 
 NOT_PASSED = 3
 ALL_FORMATS = "html,pdf,json,csv,card"
@@ -34,7 +34,7 @@ Quiet = Annotated[bool, typer.Option("--quiet", help="Show no progress.")]
 
 def _print_version(asked: bool) -> None:
     if asked:
-        print(f"auditgen {__version__}")
+        print(f"auditgen {VERSION}")
         raise typer.Exit
 
 
@@ -219,13 +219,13 @@ def verify(
     quiet: Quiet = False,
 ) -> None:
     """Run an audit again, and name whatever differs from its results."""
-    from auditgen import verify as checking
     from auditgen.results import load_results
     from auditgen.spec.loader import load_spec
+    from auditgen.verify import TOLERANCE, find_differences
 
     show_messages(quiet)
     with progress_bar(quiet) as progress:
-        differences = checking.verify(
+        differences = find_differences(
             load_results(results),
             load_spec(spec),
             data,
@@ -234,10 +234,7 @@ def verify(
             progress=progress,
         )
     if not differences:
-        print(
-            "Verified: the hashes match, and so does every figure, to a relative "
-            f"{checking.TOLERANCE:g}."
-        )
+        print(f"Verified: the hashes match, and so does every figure, to a relative {TOLERANCE:g}.")
         return
     print("Not verified:", *(f"- {line}" for line in differences[:_MAX_DIFFERENCES]), sep="\n")
     if len(differences) > _MAX_DIFFERENCES:

@@ -17,7 +17,7 @@ from auditgen.text import listing, shorten
 TOLERANCE = 1e-6
 
 
-def verify(stored: Results, spec: Spec, data: Path | None, **options: Any) -> list[str]:
+def find_differences(stored: Results, spec: Spec, data: Path | None, **options: Any) -> list[str]:
     """Everything that differs, in words. `options` go to `run_audit`."""
     changed = [*_spec_changes(stored, spec), *_file_changes(stored, spec, data)]
     try:

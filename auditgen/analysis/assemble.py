@@ -153,6 +153,7 @@ def _judge(
         spec.evaluation.direction == "privileged_first",
         {outcome.name: outcome.label for outcome in outcomes},
         {arm.arm: arm.label for arm in arms},
+        has_limits=bool(spec.policy),
     )
     checks = apply_policy(spec.policy, estimates, layout, primary, evaluated.uniform)
     limits = []
@@ -170,7 +171,7 @@ def _judge(
         estimates, [c for own in checks for c in own], primary, layout, narrator
     )
     first = findings.uniform_findings(evaluated.uniform, primary, narrator)
-    chart_metrics, chart_rows = findings.chart(ranked, spec.policy, layout)
+    chart_metrics, chart_rows = findings.chart(ranked, spec.policy, layout, spec.flag_is_benefit)
     return limits, Summary(
         conclusion=findings.conclusion(limits, ranked, layout, narrator),
         findings=first

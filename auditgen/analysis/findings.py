@@ -10,7 +10,7 @@ from auditgen.analysis.sentences import Narrator, excludes_parity, is_significan
 from auditgen.catalog import METRICS
 from auditgen.results import ArmKey, Estimate, Finding, LimitResult, Verdict
 from auditgen.spec.settings import Limit
-from auditgen.text import INTERNAL, listing, shorten
+from auditgen.text import INTERNAL, listing, plural, shorten
 
 MAX_FINDINGS = 5
 MAX_CHART_ROWS = 7
@@ -140,20 +140,17 @@ def _elsewhere(worst: Candidate, topic: list[Candidate], narrator: Narrator) -> 
     peers = [c for c in topic if c.row.metric == worst.row.metric and c.limit is worst.limit]
     if len(peers) < 2:
         return ""
-    kinds = [
-        kind
-        for kind, values in (
-            ("models", {c.row.arm for c in peers}),
-            ("cohorts", {c.row.cohort for c in peers}),
-        )
-        if len(values) > 1
-    ]
-    text = f" It is the worst of {len(peers)} results across {' and '.join(kinds)}"
+    counts = {
+        "model": len({c.row.arm for c in peers}),
+        "cohort": len({c.row.cohort for c in peers}),
+    }
+    across = " in ".join(plural(count, noun) for noun, count in counts.items() if count > 1)
+    text = f" It is the worst of {len(peers)} results ({across})"
     if worst.verdict == "outside":
         count, what = sum(c.verdict == "outside" for c in peers), "outside the limit"
     elif (worse := narrator.is_worse_off(worst.row)) is not None and is_significant(worst.row):
         count = sum(is_significant(c.row) and narrator.is_worse_off(c.row) == worse for c in peers)
-        what = "clearly this way"
+        what = "clearly in this direction"
     else:
         return f"{text}."
     if count == 1:
@@ -186,14 +183,16 @@ def uniform_findings(
 
 
 def chart(
-    ranked: list[Candidate], limits: list[Limit], layout: Layout
+    ranked: list[Candidate], limits: list[Limit], layout: Layout, benefit: bool
 ) -> tuple[list[str], list[Estimate]]:
     """Up to two metrics, and the most serious rows, taken from each group in turn."""
     intersections = {p.name for p in layout.partitions if p.is_intersection}
     ranked = [c for c in ranked if c.limit or c.row.attribute not in intersections]
     drawable = [c for c in ranked if c.row.low is not None]
     limited = list(dict.fromkeys(c.row.metric for c in drawable if c.limit))
-    usual = [m for m in ("eod", "di") if any(c.row.metric == m for c in drawable)]
+    # Where flagging is a harm, the chart counts flags as the sentences do.
+    usual = ["eod", "di" if benefit else "selection_ratio"]
+    usual = [metric for metric in usual if any(c.row.metric == metric for c in drawable)]
     declared = [limit.metric for limit in limits if limit.metric in limited[:2]]
     metrics = list(dict.fromkeys([*declared, *usual]))[:2]
     by_group: dict[tuple[str, str, str], dict[object, Estimate]] = defaultdict(dict)
@@ -222,13 +221,17 @@ def conclusion(
         models[shorten(narrator.who(row.attribute, name), 44)][narrator.model(row)] = None
     audited = {narrator.model(candidate.row) for candidate in ranked if candidate.row.model}
     names = [
-        name if len(own) == len(audited) else f"{name} (under {listing(own, most=2)})"
+        name if len(own) == len(audited) else f"{name} (in {len(own)} of {len(audited)} models)"
         for name, own in models.items()
     ]
     text = _standing([limit.status for limit in limits])
     if names:
         lead = "Worse off beyond a limit" if breaches else "Worse off on at least one measure"
-        return f"{text} {lead}: {listing(names, most=4)}."
+        more = f"; {len(names) - 4} more" if len(names) > 4 else ""
+        text += f" {lead}: {'; '.join(names[:4])}{more}."
+        if any(narrator.perfect_model_fails(c.row, c.limit) for c in breaches):
+            text += " Part of this reflects how often the outcome is recorded in each group."
+        return text
     if limits:
         return text
     if not ranked:

@@ -46,7 +46,9 @@ def not_assessed(
             f"{listing(layout.too_large, most=3)}: more than {MAX_INTERSECTION_CELLS} combinations."
         )
     if len(dataset.cohorts) == 1:
-        yield "Other places or times: there is no external cohort."
+        yield "Other places or times: no outside cohort was checked."
+    if not spec.mitigations:
+        yield "What would help: no mitigation was tried."
     yield f"Any attribute other than {listing(dataset.attributes, most=6)}."
 
 

@@ -9,13 +9,13 @@ from datetime import date
 from pathlib import PurePosixPath, PureWindowsPath
 from typing import Any
 
-from auditgen import __version__
 from auditgen.engine.cache import installed_versions
 from auditgen.engine.plan import Plan
 from auditgen.errors import InputError
 from auditgen.results import Presentation, Provenance
 from auditgen.spec.audit import Spec
 from auditgen.text import name_key
+from auditgen.version import VERSION
 
 _LIBRARIES = ("numpy", "scipy", "pandas", "scikit-learn", "xgboost", "xgboost-cpu")
 _LOGOS = {".svg": "image/svg+xml", ".png": "image/png", ".jpg": "image/jpeg", ".jpeg": "image/jpeg"}
@@ -65,7 +65,7 @@ def provenance(plan: Plan, data_replaced: bool) -> Provenance:
     return Provenance(
         created=date.today().isoformat(),
         versions={
-            "auditgen": __version__,
+            "auditgen": VERSION,
             "python": platform.python_version(),
             **installed_versions(libraries),
         },

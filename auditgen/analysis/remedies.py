@@ -13,7 +13,7 @@ _MAX_TOLD = 2
 _STANDING = {
     "within": ", which is within the limit",
     "outside": ", which is still outside the limit",
-    "inconclusive": ", which may or may not be within the limit",
+    "inconclusive": ", not surely within the limit",
 }
 
 
@@ -67,7 +67,10 @@ class Remedies:
         fixed = dict.fromkeys(arm.label for arm in self.arms if arm.primary and not arm.trained)
         if fixed:
             names = listing(fixed, most=3, last="or")
-            paragraphs[-1] += f" No mitigation applies to {names}, which was not trained here."
+            note = (
+                f"Nothing here changes {names}: only models trained in this audit can be mitigated."
+            )
+            paragraphs[0] = f"{note} {paragraphs[0]}"
         return paragraphs
 
     def _attempt(self, arm: ArmKey, cohort: str, metric: str, gap: Estimate) -> Attempt | None:
@@ -92,7 +95,7 @@ class Remedies:
         if gap.metric == "di":
             what = f"the ratio of shares {'' if narrator.flag_is_benefit else 'not '}flagged"
         elif not narrator.flag_is_benefit:
-            what = "the gap in non-cases wrongly flagged per 100"
+            what = "the gap in false alerts per 100"
         group, reference = (narrator.who(gap.attribute, g) for g in (gap.group, gap.reference))
         event = f" ({shorten(gap.outcome, 40)})" if len(narrator.outcomes) > 1 else ""
         text = f"For {group} against {reference}{event}, "
@@ -107,7 +110,7 @@ class Remedies:
         text += f" moved {what} from {self._size(best.before)} to {self._size(best.after)}"
         text += ", past parity" if best.change.effect == "overshot" else ""
         text += _STANDING.get(best.after.verdict or "", "")
-        return " ".join([f"{text}.", *self._costs(best.change, group), *self._held(best)])
+        return " ".join([f"{text}.", *self._held(best), *self._costs(best.change, group)])
 
     def _costs(self, change: Estimate, group: str) -> list[str]:
         def pair(metric: str, *cell: str) -> list[float]:
@@ -117,11 +120,13 @@ class Remedies:
 
         costs = []
         if len(both := pair("balanced_accuracy")) == 2:
-            costs.append(f"Balanced accuracy went from {both[0]:.1%} to {both[1]:.1%}.")
+            costs.append(f"Its balanced accuracy went from {both[0]:.1%} to {both[1]:.1%}.")
         if len(both := pair("observed_expected", change.attribute, change.group)) == 2:
+            old, new = (round(100 * value) for value in both)
+            lean = "overstates" if new < 95 else "understates" if new > 105 else "about matches"
             costs.append(
-                f"For {group}, real cases per 100 predicted went from {100 * both[0]:.0f} "
-                f"to {100 * both[1]:.0f} (100 is ideal)."
+                f"It {lean} the risk for {group}: {new} real cases per 100 predicted "
+                f"(before: {old})."
             )
         return costs
 
@@ -135,6 +140,6 @@ class Remedies:
                 words = "the change was not clear"
             else:
                 words = f"this {'held' if own.helped else 'did not hold'}"
-                words += f" ({self._size(own.before)} to {self._size(own.after)})"
+                words += f": from {self._size(own.before)} to {self._size(own.after)}"
             sentences.append(f"In “{shorten(cohort, 40)}” {words}.")
         return sentences

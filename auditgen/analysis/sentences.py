@@ -1,7 +1,7 @@
 """Puts one estimate into plain words, which state their own direction."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from auditgen.catalog import METRICS, flips, in_direction, range_in_direction
 from auditgen.results import ArmKey, Estimate, EstimateIndex, Finding, Verdict
@@ -62,8 +62,15 @@ class Reading:
     verb: str
     # The words speak of one minus the stored rate.
     complement: bool = False
-    # The words speak of flags where the stored gap speaks of their absence.
+    # The words give the stored difference with its sign turned.
     turned: bool = False
+    # The reference is the subject, and the group the comparison.
+    swapped: bool = False
+
+    @property
+    def unit(self) -> str:
+        units = {"tpr": "people with the outcome", "fpr": "people without the outcome"}
+        return units.get(self.rate, "people")
 
 
 @dataclass(frozen=True)
@@ -73,6 +80,7 @@ class Narrator:
     flipped: bool
     outcomes: dict[str, str]
     labels: dict[ArmKey, str]
+    has_limits: bool
 
     def reading(self, metric: str, outcome: str) -> Reading | None:
         event = self.outcomes.get(outcome, "")
@@ -114,6 +122,10 @@ class Narrator:
 
     def finding(self, row: Estimate, limit: Limit | None, verdict: Verdict | None) -> Finding:
         reading = self.reading(row.metric, row.outcome)
+        # Whoever the headline calls worse off is also the subject of the sentence.
+        swapped = self.is_clear(row, verdict) and self.is_worse_off(row) is False
+        if reading and swapped:
+            reading = replace(reading, swapped=True, turned=not reading.turned)
         text = self._told(row, reading) if reading else None
         if text is None:
             text, reading = self._stated(row), None
@@ -123,12 +135,41 @@ class Narrator:
             text += " With so many groups compared, this could be chance, but a gap may be there."
         elif not is_significant(row):
             text += " The data neither shows a gap nor rules one out."
+        elif self.has_limits:
+            text += " No limit covers this."
+        text += self._expected(row, limit)
         if reading and row.n and row.n < _FEW_PEOPLE:
-            text += f" This rests on only {row.n} in the group."
+            text += f" Tentative: it rests on only {row.n} {reading.unit}."
         if row.cohort != INTERNAL:
             text = text[0].lower() + text[1:] if reading else text
-            text = f"In the cohort “{shorten(row.cohort, _LABEL_WIDTH)}”, {text}"
+            text = f"In the outside cohort “{shorten(row.cohort, _LABEL_WIDTH)}”, {text}"
         return Finding(headline=self._headline(row, verdict), text=text, verdict=verdict)
+
+    def perfect_ratio(self, row: Estimate) -> float | None:
+        """The DI of a model without errors, where it leans the same way as this DI."""
+        perfect = self.index.beside(row, "prevalence_ratio") if row.metric == "di" else None
+        if perfect is None or perfect.value is None or row.value is None:
+            return None
+        leans = (perfect.value - 1) * (row.value - 1) > 0 and abs(perfect.value - 1) > 0.05
+        return perfect.value if leans else None
+
+    def perfect_model_fails(self, row: Estimate, limit: Limit | None) -> bool:
+        perfect = self.perfect_ratio(row)
+        if perfect is None or limit is None:
+            return False
+        return perfect < (limit.min or 0) or perfect > (limit.max or math.inf)
+
+    def _expected(self, row: Estimate, limit: Limit | None) -> str:
+        perfect = self.perfect_ratio(row)
+        if perfect is None or not excludes_parity(row):
+            return ""
+        higher = row.group if (perfect > 1) == self.flag_is_benefit else row.reference
+        return (
+            f" The recorded outcome is more common in the {self.who(row.attribute, higher)} "
+            f"group, so even a model without errors would give "
+            f"{ratio(in_direction('di', perfect, self.flipped))}"
+            f"{', also outside the limit' if self.perfect_model_fails(row, limit) else ''}."
+        )
 
     def who(self, attribute: str, group: str) -> str:
         """A group's name, with its attribute where the name says little alone: 'age 45+'."""
@@ -143,50 +184,52 @@ class Narrator:
         if reading is None:
             return f"{METRICS[row.metric].label} for {group}{event}."
         reference = self.who(row.attribute, row.reference)
-        errors = {"tpr": "missed cases", "fpr": "false alerts"}.get(reading.rate)
+        topic = {"tpr": "cases flagged", "fpr": "false alerts"}.get(reading.rate, "share flagged")
         worse = self.is_worse_off(row)
         if not self.is_clear(row, verdict) or worse is None:
             state = "A clear gap" if self.is_clear(row, verdict) else "Not settled"
             state = "Within the limit" if verdict == "within" else state
-            return f"{state}: {errors or 'share flagged'}, {group} against {reference}{event}."
+            return f"{state}: {topic}, {group} against {reference}{event}."
         first, second = (group, reference) if worse else (reference, group)
-        how = f"flagged {'less' if self.flag_is_benefit else 'more'} often"
+        how = {"tpr": "with fewer of its cases flagged", "fpr": "with more false alerts"}.get(
+            reading.rate, f"flagged {'less' if self.flag_is_benefit else 'more'} often"
+        )
         state = "Worse off, within the limit" if verdict == "within" else "Worse off"
-        return f"{state}: {first}, {f'with more {errors}' if errors else how} than {second}{event}."
+        return f"{state}: {first}, {how} than {second}{event}."
 
     def is_clear(self, row: Estimate, verdict: Verdict | None) -> bool:
         sure = is_significant(row) or verdict == "outside" or row.metric == "impact_ratio"
         return sure and excludes_parity(row)
 
     def _told(self, row: Estimate, reading: Reading) -> str | None:
-        rows = [self.index.beside(row, reading.rate, group) for group in (row.group, row.reference)]
+        order = (row.reference, row.group) if reading.swapped else (row.group, row.reference)
+        rows = [self.index.beside(row, reading.rate, group) for group in order]
         values = [own.value for own in rows if own and own.value is not None]
         if len(values) < 2 or row.value is None or row.low is None or row.high is None:
             return None
         own, other = (per_hundred(1 - value if reading.complement else value) for value in values)
-        group, reference = (self.who(row.attribute, name) for name in (row.group, row.reference))
+        first, second = (self.who(row.attribute, name) for name in order)
         text = (
-            f"Of 100 people in the {group} group{reading.among}, {self.model(row)} {reading.verb} "
-            f"{own}; in the {reference} group, {other}. "
+            f"Of 100 people in the {first} group{reading.among}, {self.model(row)} {reading.verb} "
+            f"{own}; in the {second} group, {other}. "
         )
         if not METRICS[row.metric].ratio:
             sign = -1 if reading.turned else 1
             gap, span = sign * row.value, gap_range(*sorted((sign * row.low, sign * row.high)))
             agrees = math.isclose(abs(float(own) - float(other)), float(per_hundred(gap)))
             size = more_or_fewer(gap) if gap else "no difference"
-            return (
-                text
-                + f"That is {size}{'' if agrees else ' before rounding'} (95% interval: {span})."
-            )
+            start = "That is" if agrees else "From the unrounded figures, that is"
+            return f"{text}{start} {size} (95% interval: {span})."
         value = in_direction(row.metric, row.value, self.flipped)
         low, high = range_in_direction(row.metric, row.low, row.high, self.flipped)
-        whose = f"The {reference} group’s rate is" if flips(row.metric, self.flipped) else "That is"
+        if flips(row.metric, self.flipped) != reading.swapped:
+            whose, against = f"The {second} group’s rate is", "that"
+        else:
+            whose, against = "That is", "the rate"
         size = "infinitely many" if value is None else ratio(value)
-        text += f"{whose} {size} times as high (95% interval: {ratio(low)} to {ratio(high)})"
-        perfect = self.index.beside(row, "prevalence_ratio") if row.metric == "di" else None
-        if perfect and (ideal := in_direction("di", perfect.value, self.flipped)) is not None:
-            text += f"; a model that made no errors would give {ratio(ideal)}"
-        return text + "."
+        return (
+            f"{text}{whose} {size} times {against} (95% interval: {ratio(low)} to {ratio(high)})."
+        )
 
     def _stated(self, row: Estimate) -> str:
         value = in_direction(row.metric, row.value, self.flipped)
@@ -225,11 +268,12 @@ class Narrator:
             return f"{text}; it is so near the limit that more data is unlikely to settle it."
         if not row.n:
             return f"{text}; that would take about {two_figures(row.data_needed)} times the data."
-        unit = {"tpr": "cases", "fpr": "non-cases"}.get(reading.rate if reading else "", "people")
+        unit = reading.unit if reading else "people"
         more = two_figures(max(math.ceil(row.n * (row.data_needed - 1)), 1))
+        group = f" in the {self.who(row.attribute, row.group)} group" if row.group else ""
         return (
-            f"{text}; that would take about {more} more {unit} in this group, "
-            "and others in proportion."
+            f"{text}; that would take {two_figures(row.data_needed)} times the data, "
+            f"with about {more} more {unit}{group}."
         )
 
     def describe_limit(self, limit: Limit) -> str:
@@ -237,7 +281,7 @@ class Narrator:
         reading = self.reading(limit.metric, "")
         if reading is None:
             return f"{METRICS[limit.metric].label}: {self.limit_words(limit, None)}"
-        what = {"tpr": "cases flagged", "fpr": "non-cases wrongly flagged"}.get(
+        what = {"tpr": "cases flagged", "fpr": "false alerts"}.get(
             reading.rate, "people not flagged" if reading.complement else "people flagged"
         )
         if METRICS[limit.metric].ratio:

@@ -6,8 +6,10 @@ from collections import defaultdict
 from typing import Any
 
 from ruamel.yaml import YAML
+from ruamel.yaml.comments import CommentedMap
 from ruamel.yaml.error import YAMLError
 from ruamel.yaml.scalarstring import DoubleQuotedScalarString as Quoted
+from ruamel.yaml.tokens import AnchorToken
 
 from auditgen.catalog import METRICS
 from auditgen.errors import InputError
@@ -61,7 +63,7 @@ def _with_prose(results: Results, body: str) -> str:
         prose = template.render(results=results, about=results.about, view=View(results))
     block = f"{START}\n{prose.strip()}\n{END}"
     if START not in body and END not in body:
-        return f"{body}{'' if body.endswith(chr(10)) else chr(10)}\n{block}\n"
+        return body.removesuffix("\n") + f"\n\n{block}\n"
     if body.count(START) != 1 or body.count(END) != 1 or body.index(START) > body.index(END):
         raise InputError(
             f"The card must hold {START} and then {END} once each, or neither. Mend them."
@@ -70,22 +72,37 @@ def _with_prose(results: Results, body: str) -> str:
 
 
 def _with_model_index(results: Results, front: str) -> str:
+    """Only the lines of `model-index` are written again, so all others keep their exact form."""
     yaml = YAML()
     yaml.preserve_quotes, yaml.width = True, 10_000
     try:
-        data = yaml.load(front)
+        whole = yaml.load(front) or CommentedMap()
     except YAMLError as error:
-        raise InputError(
-            f"The card's front matter is not valid YAML. Mend it first.\n{error}"
-        ) from None
-    if data is not None and not isinstance(data, dict):
+        message = f"The card's front matter is not valid YAML. Mend it first.\n{error}"
+        raise InputError(message) from None
+    if not isinstance(whole, CommentedMap):
         raise InputError("The card's front matter is not a set of keys. Mend it first.")
-    index = (data or {}).get("model-index") or [{"name": Quoted(_model_name(results))}]
-    if not (
-        isinstance(index, list)
-        and isinstance(index[0], dict)
-        and isinstance(index[0].get("results") or [], list)
-    ):
+    lines = front.splitlines(keepends=True)
+    start = stop = len(lines)
+    anchored = any(isinstance(token, AnchorToken) for token in YAML().scan(front))
+    if whole.fa.flow_style() or anchored:
+        start = 0  # Braces and anchors tie the keys together.
+    elif "model-index" in whole:
+        start = whole.lc.key("model-index")[0]
+        stop = min((line for key in whole if (line := whole.lc.key(key)[0]) > start), default=stop)
+        while lines[stop - 1].startswith("#") or not lines[stop - 1].strip():
+            stop -= 1
+    part = yaml.load("".join(lines[start:stop])) or {}
+    part["model-index"] = _with_evaluations(results, part.get("model-index"))
+    buffer = io.StringIO()
+    yaml.dump(part, buffer)
+    return "".join([*lines[:start], buffer.getvalue(), *lines[stop:]])
+
+
+def _with_evaluations(results: Results, index: Any) -> Any:
+    index = index or [{"name": Quoted(_model_name(results))}]
+    sound = isinstance(index, list) and isinstance(index[0], dict)
+    if not (sound and isinstance(index[0].get("results") or [], list)):
         raise InputError("The card's `model-index` is not a list of models. Mend it first.")
     own = index[0]["results"] = index[0].get("results") or []
     for position in reversed(range(len(own))):
@@ -93,23 +110,7 @@ def _with_model_index(results: Results, front: str) -> str:
         if isinstance(dataset, dict) and dataset.get("type") == DATASET_TYPE:
             del own[position]
     own.extend(_evaluations(results))
-    buffer = io.StringIO()
-    if data and (data.fa.flow_style() or ("&" in front and "*" in front)):
-        # Anchors and braces tie the keys together, so the whole is written again.
-        data["model-index"] = index
-        yaml.dump(data, buffer)
-        return buffer.getvalue()
-    yaml.dump({"model-index": index}, buffer)
-    lines = front.splitlines(keepends=True)
-    start = stop = len(lines)
-    if data and "model-index" in data:
-        start = data.lc.key("model-index")[0]
-        stop = min((line for key in data if (line := data.lc.key(key)[0]) > start), default=stop)
-        while lines[stop - 1].startswith("#") or not lines[stop - 1].strip():
-            stop -= 1
-    written = re.sub(r"(?m)(^(#.*)?\n)+\Z", "", buffer.getvalue())
-    trailing = "".join(lines[stop:])
-    return "".join(lines[:start]) + written + trailing
+    return index
 
 
 def _evaluations(results: Results) -> list[dict[str, Any]]:

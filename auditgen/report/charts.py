@@ -71,17 +71,18 @@ class Charts:
             metric, own.label
         )
         if plain and metric == "eod":
-            title = (
-                "Gap in cases flagged, per 100"
-                if benefit
-                else "Gap in non-cases wrongly flagged, per 100"
-            )
+            title = "Gap in cases flagged, per 100" if benefit else "Gap in false alerts, per 100"
         if plain and metric == "di":
             title = "Ratio of shares flagged" if benefit else "Ratio of shares not flagged"
+        if metric == "selection_ratio":
+            title = "Ratio of shares flagged"
         sides = ("", "")
-        if metric in ("eod", "di", "spd", "impact_ratio"):
+        if metric in ("eod", "di", "spd", "impact_ratio", "selection_ratio"):
             worse, better = "worse off", "better off"
-            turned = flips(metric, self._view.flipped) != (self._scale(metric, plain) < 0)
+            more_is_worse = self._scale(metric, plain) < 0 or (
+                metric == "selection_ratio" and not benefit
+            )
+            turned = flips(metric, self._view.flipped) != more_is_worse
             left, right = (better, worse) if turned else (worse, better)
             sides = f"‹ group {left}", f"{right} ›"
         reach = 0.1 if own.ratio else 0.05 * abs(self._scale(metric, plain))
@@ -150,8 +151,8 @@ class Charts:
             own = [view.beside(row, metric) for metric in summary.chart_metrics]
             entries.append((f"{label} · {', '.join(parts)}" if parts else label, group, own, False))
         caption = (
-            "The most serious gaps. Dots are estimates, lines their 95% intervals, and the "
-            "dashed line is no gap."
+            "The most serious gaps. A dot is the estimate, and its line the 95% interval: the "
+            "range that the true figure likely lies in. The dashed line is no gap."
         )
         if view.results.limits:
             caption += " Shading is the limit: it is met only if the whole line lies inside."
@@ -190,7 +191,7 @@ class Charts:
             entries.append((arm.mitigation, group, own, False))
             for metric, effects in changes.items():
                 change = view.get(arm, f"{metric}_change", group)
-                effects.append(change and change.effect)
+                effects.append(change.effect if change else None)
         tallies = (
             f"the gap in {metric.upper()} clearly shrank in {effects.count('shrank')}, overshot "
             f"in {effects.count('overshot')} and grew in {effects.count('grew')}"

@@ -88,7 +88,7 @@ class CurveCharts:
             for curve in own:
                 y, low, high = ([sign * v for v in vs] for vs in (curve.y, curve.low, curve.high))
                 ribbon = {"low": low, "high": high} if len(own) <= 3 else {"low": (), "high": ()}
-                series.append(replace(self._series(curve), y=y, **ribbon))  # type: ignore[arg-type]
+                series.append(replace(self._series(curve), y=y, **ribbon))
             flagged, first = view.get(arm, "selection_rate"), own[0]
             return Plot(
                 "",

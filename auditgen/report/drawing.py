@@ -159,8 +159,10 @@ def dot_plot(rows: Sequence[Row], panels: Sequence[Panel]) -> str:
     """One line a row, with a dot and its interval in each panel."""
     longest = max(_cells(row.label) for row in rows if row.dots) * _CHARACTER
     margin = min(max(longest + 0.25, 1.1), 2.9 if len(panels) < 3 else 2.3)
+    # Two lines a label would make a long plot taller than a page.
+    most = 2 if len(rows) <= 24 else 1
     labels = [
-        _lines(row.label, margin - 0.2) if row.dots else _lines(row.label, margin + 2.2, 1)
+        _lines(row.label, margin - 0.2, most) if row.dots else _lines(row.label, margin + 2.2, 1)
         for row in rows
     ]
     heights = [

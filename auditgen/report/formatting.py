@@ -89,9 +89,11 @@ def show(row: Estimate | None, flipped: bool) -> Shown:
 
 def spread(row: Estimate | None, flipped: bool) -> Shown:
     """The mean and SD over splits, with the range as the interval."""
-    turned = row is not None and flips(row.metric, flipped)
-    own = row and (row.inverse_spread if turned and METRICS[row.metric].ratio else row.spread)
-    if row is None or own is None:
+    if row is None:
+        return Shown("–")
+    turned = flips(row.metric, flipped)
+    own = row.inverse_spread if turned and METRICS[row.metric].ratio else row.spread
+    if own is None:
         return Shown("–")
     negate = turned and not METRICS[row.metric].ratio
     ends = range_in_direction(row.metric, own.min, own.max, negate)

@@ -21,9 +21,9 @@ def first(groups, **changes):
 @pytest.mark.parametrize(
     ("groups", "favorable", "headline", "words"),
     [
-        (FEWER, "positive", "Female, with more missed cases", ["flagged 55", "11 fewer"]),
-        (MORE, "positive", "Male, with more missed cases", ["flagged 66", "11 more"]),
-        (FEWER, "negative", "Male, with more false alerts", ["wrongly flagged 15", "15 fewer"]),
+        (FEWER, "positive", "Female, with fewer of its cases", ["flagged 55", "11 fewer"]),
+        (MORE, "positive", "Male, with fewer of its cases", ["flagged 55", "11 fewer"]),
+        (FEWER, "negative", "Male, with more false alerts", ["wrongly flagged 30", "15 more"]),
         (MORE, "negative", "Female, with more false alerts", ["wrongly flagged 30", "15 more"]),
     ],
 )
@@ -63,6 +63,21 @@ def test_a_one_sided_limit_on_a_harm_is_worded_in_flags():
     assert "(at most 5 more)" in first(MORE, policy=policy, favorable_prediction="negative").text
 
 
+def test_a_one_sided_limit_turns_when_the_reference_is_the_subject():
+    finding = first(MORE, policy=[{"metric": "eod", "max": 0.05}])
+    assert finding.text.startswith("Of 100 people in the Male group")
+    assert "11 fewer" in finding.text
+    assert "(at most 5 fewer)" in finding.text
+
+
+def test_a_limit_that_a_perfect_model_would_break_is_put_in_context():
+    perfect = counted(Male=(400, 400, 0, 600), Female=(200, 200, 0, 800))
+    summary = audit(perfect, policy=[{"metric": "di", "min": 0.8}]).summary
+    assert "more common in the Male group" in summary.findings[0].text
+    assert "would give 0.50, also outside the limit" in summary.findings[0].text
+    assert "reflects how often the outcome is recorded" in summary.conclusion
+
+
 def test_fewer_false_alerts_of_a_benefit_are_called_neither_better_nor_worse():
     finding = first(FEWER, policy=[{"metric": "fpr_gap", "min": -0.05}])
     assert finding.headline == "A clear gap: false alerts, Female against Male."
@@ -91,7 +106,7 @@ def test_of_many_groups_the_five_worst_are_told_worst_first():
 def test_an_inconclusive_verdict_says_how_many_more_cases_would_settle_it():
     groups = {"Male": (50, 100, 20, 100), "Female": (50, 100, 20, 100)}
     # Newcombe's half-width is 0.136, so (0.136 / 0.05)^2 = 7.4 times the 100 cases.
-    assert "about 640 more cases" in first(groups, policy=EOD).text
+    assert "about 640 more people with the outcome" in first(groups, policy=EOD).text
 
 
 def test_what_helped_names_the_mitigation_its_cost_and_the_external_result():
@@ -106,7 +121,7 @@ def test_what_helped_names_the_mitigation_its_cost_and_the_external_result():
     # The groups are nearly equal in size, so only reweighing has anything to change.
     [text] = summary.mitigations
     assert "LR with reweighing for sex did best of 2" in text
-    assert all(words in text for words in ("Balanced accuracy went", "In “Later” this held"))
+    assert all(words in text for words in ("balanced accuracy went", "In “Later” this held"))
 
 
 def cautions(data, **changes):
