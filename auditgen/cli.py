@@ -1,5 +1,6 @@
 """The command line. Heavy imports happen inside the commands, so that help is instant."""
 
+import gc
 import io
 import os
 import sys
@@ -264,6 +265,8 @@ def schema() -> None:
 
 
 def main() -> None:
+    # Imports and page layout make millions of lasting objects, which the collector would rescan.
+    gc.set_threshold(200_000)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="replace")  # A console may lack a label's characters.

@@ -29,8 +29,10 @@ from auditgen.spec.arms import Arm, is_primary
 from auditgen.spec.audit import Spec
 from auditgen.stats.sample import Sample
 
-# Below this, threads only wait for one another; above it, they would double a large footprint.
-_THREADED_ENTRIES = range(30_000, 3_000_000)
+# On fewer entries, threads only wait for one another.
+_LEAST_THREADED_ENTRIES = 30_000
+# Each thread's working arrays are as long as the sample, so a long sample gets fewer threads.
+_ENTRIES_AT_ONCE = 16_000_000
 
 
 @dataclass
@@ -104,8 +106,9 @@ class CohortEvaluation:
             return {cell.index: work(sample.take(entries)) for cell, entries in members}
 
         indices = range(len(layout.partitions))
-        if len(sample) in _THREADED_ENTRIES:
-            parts = [part for _, part in in_threads(in_partition, indices, self.jobs)]
+        jobs = min(self.jobs, _ENTRIES_AT_ONCE // max(len(sample), 1))
+        if jobs > 1 and len(sample) >= _LEAST_THREADED_ENTRIES:
+            parts = [part for _, part in in_threads(in_partition, indices, jobs)]
         else:
             parts = [in_partition(index) for index in indices]
         return {index: measured for part in parts for index, measured in part.items()}

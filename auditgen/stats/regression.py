@@ -6,6 +6,8 @@ import numpy as np
 from scipy.special import expit
 
 _MAX_STEPS = 60
+# Rows at a time, so that the working arrays stay in the processor's cache.
+_BLOCK = 16_384
 
 
 @dataclass(frozen=True)
@@ -33,23 +35,27 @@ def fit_logistic(
     coefficients = np.zeros(len(columns)) if start is None else start
     step = np.zeros(len(columns))
     last_gradient = np.inf
+    residuals, settled = np.empty(len(outcome)), 1e-11 * weight.sum()
     for _ in range(_MAX_STEPS):
-        risk = expit(coefficients @ columns)
-        residuals = weight * (outcome - risk)
-        gradient = columns @ residuals
+        gradient, hessian = np.zeros(len(columns)), np.zeros((len(columns), len(columns)))
+        for first in range(0, len(outcome), _BLOCK):
+            rows = slice(first, first + _BLOCK)
+            block = columns[:, rows]
+            risk = expit(coefficients @ block)
+            residuals[rows] = weight[rows] * (outcome[rows] - risk)
+            gradient += block @ residuals[rows]
+            hessian += (block * (weight[rows] * risk * (1 - risk))) @ block.T
         if gradient @ step < -0.5 * last_gradient:
             # The step went far past the optimum along its line: take half of it back.
             step /= 2
             last_gradient /= 2
             coefficients = coefficients - step
             continue
-        risk *= weight * (1 - risk)
-        hessian = (columns * risk) @ columns.T
         inverse = np.linalg.pinv(hessian, rcond=1e-15, hermitian=True)
         step = inverse @ gradient
         coefficients = coefficients + step
         last_gradient = gradient @ step
-        if np.abs(step).max() < 1e-5 or last_gradient < 1e-11 * weight.sum():
+        if np.abs(step).max() < 1e-5 or last_gradient < settled:
             break
     return LogisticFit(coefficients, np.abs(step) < 1e-2, inverse, residuals)
 
