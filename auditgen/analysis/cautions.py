@@ -73,9 +73,9 @@ def _overlap(plan: Plan) -> Iterator[str]:
         shared = len(
             np.intersect1d(dataset.person[dataset.internal.rows], dataset.person[cohort.rows])
         )
-        others = dataset.people(cohort.indices) - shared
         if shared:
-            count = f"{shared:,}" if shared >= min_cell and not 0 < others < min_cell else "Some"
+            others = [dataset.people(c.indices) - shared for c in (dataset.internal, cohort)]
+            count = "Some" if any(0 < n < min_cell for n in (shared, *others)) else f"{shared:,}"
             yield (
                 f"{count} of the people in the external cohort “{cohort.name}” are also in the "
                 "internal one (they share an id), so it is not a fully independent check."

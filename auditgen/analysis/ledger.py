@@ -11,10 +11,11 @@ The second kind forms a basis. Each of its counts can vary over its hidden cells
 is printed stays the same, which is why no piece in those cells can be worked out.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from copy import copy
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import permutations
 
 import numpy as np
 
@@ -111,6 +112,12 @@ class Ledger:
         """Takes account now of the zeros in a count that is entered later."""
         if self.min_cell > 1 and mask.any():
             self._note_zeros(_Rows.of(mask), self.layout.people(self.cohort, mask))
+
+    def expect_overlaps(self, masks: Iterable[np.ndarray]) -> None:
+        """A later count can show that, in some cells, one of these sets lies within another."""
+        for one, other in permutations(dict.fromkeys(map(_Rows.of, masks)), 2):
+            if not one.nested(other):
+                self.expect((one - other).mask(self.cohort.size))
 
     def nearby_total(self, mask: np.ndarray) -> int | None:
         """A total that is shown, and that only a few people set apart from this set's."""

@@ -26,6 +26,10 @@ def odds_ratios(privacy: CohortPrivacy, outcome: str) -> Iterator[Estimate]:
     labels = dataset.outcomes[outcome][cohort.rows]
     cases, controls = (privacy.people(labels == value, layout) for value in (1, 0))
     hidden = privacy.small(cases) | privacy.small(controls) | layout.pooled_away(cohort)
+    for population, shield in privacy.shields.items():
+        # An odds ratio and the reference's counts would give back a hidden count of cases.
+        if privacy.strict and population.outcome == outcome:
+            hidden |= shield.cases[: len(hidden)]
     sizes = layout.rows(cohort, labels >= 0)
     for partition in layout.partitions[1:]:
         reference = partition.reference

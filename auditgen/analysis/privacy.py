@@ -15,7 +15,7 @@ from auditgen.catalog import METRICS
 from auditgen.data.dataset import Cohort
 from auditgen.stats.sample import Sample
 
-_OF_ALL_CASES = ("cases", "prevalence", "prevalence_ratio")
+_OF_ALL_CASES = ("cases", "prevalence")
 _OF_FLAGGED = ("ppv", "ppv_gap")
 _OF_ONE_CLASS = ("tpr", "fpr", "tpr_gap", "fpr_gap", "fpr_ratio", "eod", "eod_change")
 
@@ -67,6 +67,9 @@ class Shield:
             return self.size, self.size
         if metric in _OF_ALL_CASES:
             return self.cases, self.size
+        if metric == "prevalence_ratio":
+            # It is needed to read `di`, and working back from it is the strict level's concern.
+            return self.outcome, self.size
         if metric in _OF_FLAGGED:
             return self.ppv, self.n_by_flag
         if metric == "npv":
@@ -101,6 +104,7 @@ class CohortPrivacy:
         for population in ordered:
             self.ledger.expect(~population.scored)
             self.ledger.expect(~population.judged)
+        self.ledger.expect_overlaps(rows for p in ordered for rows in (p.scored, p.judged))
         self.shields = {population: self._sizes(population) for population in ordered}
         # These are printed only by group, but a model's intersections can be taken from them.
         self.hidden_rows = self.ledger.enter(np.ones(cohort.size, bool), layout)

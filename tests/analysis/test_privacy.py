@@ -46,6 +46,10 @@ def test_a_group_with_few_cases_keeps_its_size_and_flag_rate():
     # The smallest other group covers for it with its count of cases, and keeps its gaps.
     assert [row(results, "cases", name).hidden for name in ("Asian", "Black")] == [True, False]
     assert row(results, "eod", "Asian").value is not None
+    assert row(results, "prevalence_ratio", "Asian").value is not None
+    assert row(results, "prevalence_ratio", "Sami").hidden
+    strict = audit(data, groups=GROUPS, privacy={"strict": True})
+    assert row(strict, "prevalence_ratio", "Asian").hidden
 
 
 def test_a_large_group_keeps_its_rates_beside_one_that_is_hardly_scored():
@@ -78,6 +82,16 @@ def test_strict_keeps_error_rates_when_a_few_outcomes_are_missing():
     results = audit(data, privacy={"strict": True})
     assert row(results, "selection_rate").hidden
     assert row(results, "eod", "Female").value is not None
+
+
+@pytest.mark.parametrize(("only_internal", "count"), [(0, "500"), (10, "Some"), (11, "500")])
+def test_the_people_in_two_cohorts_do_not_give_the_few_in_only_one(only_internal, count):
+    data = cohort()
+    data["year"] = [2017] * (500 + only_internal) + [2018] * (1000 - only_internal)
+    data.loc[1000:, "id"] = range(500)
+    external = [{"name": "Later", "where": {"year": 2018}}]
+    results = auditgen.run_audit(spec(data={"id": "id"}, external=external), data, cache=False)
+    assert f"{count} of the people in the external cohort" in results.to_json()
 
 
 def test_no_file_of_the_report_names_a_rare_label_an_id_or_a_folder(tmp_path):

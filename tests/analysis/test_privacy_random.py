@@ -73,7 +73,7 @@ def read(audit, data, privacy, **options):
 
 
 # The larger seeds give cohorts where a leak would take several tables or cells together.
-@pytest.mark.parametrize("seed", [*range(24), 33, 57, 67, 85, 91, 184, 238, 362])
+@pytest.mark.parametrize("seed", [*range(24), 33, 57, 67, 85, 91, 184, 238, 362, 1022])
 def test_printed_counts_fix_no_small_count(seed):
     assert read(*awkward(seed), {}).leak() is None
 
