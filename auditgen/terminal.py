@@ -6,7 +6,6 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
-_QUIET_SECONDS = 1.0
 _SECONDS_BETWEEN_LINES = 10.0
 
 
@@ -19,7 +18,7 @@ def show_messages(quiet: bool) -> None:
 
 @contextmanager
 def progress_bar(quiet: bool) -> Iterator[Callable[[str, int, int], None]]:
-    """A bar once a run has taken a second; plain lines where there is no terminal."""
+    """A bar that clears itself; a line now and then where there is no terminal."""
     from rich.console import Console
     from rich.progress import MofNCompleteColumn, Progress
 
@@ -28,7 +27,7 @@ def progress_bar(quiet: bool) -> Iterator[Callable[[str, int, int], None]]:
         *Progress.get_default_columns(), MofNCompleteColumn(), console=console, transient=True
     )
     task = bar.add_task("")
-    next_update = time.monotonic() + _QUIET_SECONDS
+    next_update = 0.0
 
     def update(stage: str, done: int, total: int) -> None:
         nonlocal next_update

@@ -123,14 +123,15 @@ def test_a_missing_pango_stops_before_the_data_is_read(tmp_path):
 
 @pytest.mark.skipif(os.name == "nt", reason="sends SIGINT")
 def test_ctrl_c_ends_a_fit_that_would_take_minutes(tmp_path):
-    quick = {"name": "Quick", "type": "xgboost", "params": {"n_estimators": 300}}
     endless = {"n_estimators": 20_000, "max_depth": 40, "min_samples_leaf": 1}
-    models = [quick, {"name": "RF", "type": "random_forest", "params": endless}]
+    models = [{"name": "RF", "type": "random_forest", "params": endless}]
     spec = write_study(tmp_path, cohort(40_000), features=["age", "lab"], models=models)
     command = [sys.executable, "-m", "auditgen", "report", spec, *QUICK, "--jobs", "2"]
     with subprocess.Popen(command, cwd=tmp_path, stderr=subprocess.PIPE, text=True) as process:
         try:
             assert process.stderr.readline().startswith("Fitting")
+            with pytest.raises(subprocess.TimeoutExpired):
+                process.wait(timeout=2)
             process.send_signal(signal.SIGINT)
             assert process.wait(timeout=30) == 130
         finally:
