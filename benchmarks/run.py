@@ -17,11 +17,14 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
+import numpy as np
 import pandas as pd
 import psutil
 from cohort import STUDY_ROWS, write_csv
 from processes import AUDITGEN, Usage, measure
 from ruamel.yaml import YAML
+
+from auditgen.api import check_audit
 
 HERE = Path(__file__).parent
 AUROC_TOLERANCE = 0.005
@@ -69,12 +72,22 @@ class Bench:
         options = ["--no-cache", "--quiet", *(["--formats", "csv"] if csv_only else [])]
         return measure(*AUDITGEN, "report", path, "--out", self.report, *options)
 
+    def save_splits(self, spec_name: str) -> Path:
+        """For the peer: on other splits, chance alone moves AUROC by more than the tolerance."""
+        plan = check_audit(self.folder / spec_name)
+        [splits] = plan.workspace.splits.values()
+        marks = np.zeros((len(splits), len(plan.dataset)), np.int8)
+        for line, split in zip(marks, splits, strict=True):
+            line[split.validation], line[split.test] = 1, 2
+        np.save(self.folder / "splits.npy", marks)
+        return self.folder / "splits.npy"
+
     def peer(self, script: str, *arguments: str | Path) -> Usage:
         return measure(self.peer_python, HERE / "peers" / script, self.data, *arguments)
 
 
 def auroc_differences(metrics_file: Path, peer_file: Path) -> pd.Series:
-    """Ours minus the peer's, for each model's mean over its arms. The two draw different splits."""
+    """Ours minus the peer's, for each model's mean over its arms."""
     metrics = pd.read_csv(metrics_file, low_memory=False)
     overall = metrics[
         metrics["metric"].eq("auroc") & metrics["attribute"].isna() & metrics["versus_model"].isna()
@@ -86,9 +99,12 @@ def auroc_differences(metrics_file: Path, peer_file: Path) -> pd.Series:
 def study(bench: Bench, *, rows: int, splits: int, speedup: int, tuned: bool = False) -> Row:
     splits = bench.splits or splits
     size = bench.simulate(rows, scores=False)
-    ours = bench.audit("tuned.yaml" if tuned else "study.yaml", splits=splits)
+    spec_name = "tuned.yaml" if tuned else "study.yaml"
+    ours = bench.audit(spec_name, splits=splits)
     peer_file = bench.folder / "peer.csv"
-    peer = bench.peer("study.py", peer_file, f"--splits={splits}", *(["--tune"] if tuned else []))
+    peer = bench.peer(
+        "study.py", peer_file, bench.save_splits(spec_name), *(["--tune"] if tuned else [])
+    )
     differences = auroc_differences(bench.report / "metrics.csv", peer_file)
     listed = ", ".join(f"{model} {difference:+.4f}" for model, difference in differences.items())
     ratio = peer.seconds / ours.seconds

@@ -9,15 +9,15 @@ from datetime import date
 from pathlib import PurePosixPath, PureWindowsPath
 from typing import Any
 
-from auditgen.engine.cache import installed_versions
+from auditgen.engine.cache import LIBRARIES, installed_versions
 from auditgen.engine.plan import Plan
 from auditgen.errors import InputError
+from auditgen.models.runtimes import PICKLES
 from auditgen.results import Presentation, Provenance
 from auditgen.spec.audit import Spec
 from auditgen.text import name_key
 from auditgen.version import VERSION
 
-_LIBRARIES = ("numpy", "scipy", "pandas", "scikit-learn", "xgboost", "xgboost-cpu")
 _LOGOS = {".svg": "image/svg+xml", ".png": "image/png", ".jpg": "image/jpeg", ".jpeg": "image/jpeg"}
 _MAX_TEMPLATE_BYTES = 2_000_000
 WITHHELD = "(withheld)"
@@ -51,16 +51,14 @@ def spec_hash(spec: Spec) -> str:
 
 def provenance(plan: Plan, data_replaced: bool) -> Provenance:
     spec = plan.spec
-    libraries = (*_LIBRARIES, *(("torch",) if plan.dataset.history is not None else ()))
+    with_lstm = plan.dataset.history is not None
+    libraries = tuple(name for name in LIBRARIES if name != "torch" or with_lstm)
     name = spec.origin.name if spec.origin.sha256 else "spec.yaml"
     words = ["auditgen", "report", name]
     if data_replaced:
         source = plan.dataset.internal.source
         words += ["--data", source if "." in source else "DATA"]
-    if any(
-        m.type == "saved" and m.path.lower().endswith((".pkl", ".pickle", ".joblib"))
-        for m in spec.models
-    ):
+    if any(m.type == "saved" and m.path.lower().endswith(PICKLES) for m in spec.models):
         words.append("--trust-pickle")
     return Provenance(
         created=date.today().isoformat(),

@@ -12,6 +12,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from auditgen.data.delimited import open_delimited
+from auditgen.data.statistics_files import READERS, read_statistics_file
 from auditgen.data.table import Sheet, Table, check_size
 from auditgen.data.workbook import open_workbook
 from auditgen.errors import InputError
@@ -19,14 +20,6 @@ from auditgen.spec.data import File
 from auditgen.text import name_key, suggest
 
 Source: TypeAlias = Path | pd.DataFrame
-_STATISTICS_READERS = {
-    ".sas7bdat": "read_sas7bdat",
-    ".xpt": "read_xport",
-    ".dta": "read_dta",
-    ".sav": "read_sav",
-    ".zsav": "read_sav",
-    ".por": "read_por",
-}
 _WORKBOOKS = {".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"}
 
 
@@ -156,8 +149,8 @@ def _open(source: Source, options: File, wanted: set[str]) -> Sheet:
         return _open_parquet(source)
     if suffix in _WORKBOOKS:
         return open_workbook(source, options, wanted)
-    if suffix in _STATISTICS_READERS:
-        return _open_statistics_file(source, options)
+    if suffix in READERS:
+        return _open_frame(read_statistics_file(source, options.encoding))
     return open_delimited(source, options, wanted)
 
 
@@ -195,26 +188,3 @@ def _open_parquet(path: Path) -> Sheet:
         return [table[found[names[at]]] for at in positions], np.arange(1, len(table) + 1)
 
     return Sheet([name.strip() for name in names], read)
-
-
-def _open_statistics_file(path: Path, options: File) -> Sheet:
-    import pyreadstat
-
-    reader = getattr(pyreadstat, _STATISTICS_READERS[path.suffix.lower()])
-    keywords = {"encoding": options.encoding} if options.encoding else {}
-    try:
-        frame, metadata = reader(str(path), **keywords)
-    except (
-        pyreadstat.ReadstatError,
-        pyreadstat.PyreadstatError,
-        ValueError,
-        OverflowError,
-    ) as error:
-        raise InputError(
-            f"it cannot be read ({error}). Export it again, or set `encoding`."
-        ) from None
-    # Stata's default precision arrives widened, where 0.7 would fall short of a threshold of 0.7.
-    for name, kind in metadata.readstat_variable_types.items():
-        if kind == "float" and frame[name].dtype.kind == "f":
-            frame[name] = frame[name].astype(np.float32)
-    return _open_frame(pyreadstat.set_value_labels(frame, metadata, formats_as_category=False))

@@ -27,7 +27,7 @@ from auditgen.errors import AuditError, InputError
 
 DEFAULT_MAX_MEGABYTES = 2000
 _FITTING_CODE = ("engine", "models", "mitigations", "stats", "data")
-_LIBRARIES = ("numpy", "scipy", "pandas", "scikit-learn", "xgboost", "xgboost-cpu", "torch")
+LIBRARIES = ("numpy", "scipy", "pandas", "scikit-learn", "xgboost", "xgboost-cpu", "torch")
 _ABANDONED_AFTER_SECONDS = 3600
 log = logging.getLogger("auditgen")
 
@@ -52,7 +52,7 @@ def source_digest() -> str:
 def environment() -> dict[str, str]:
     """The version of everything that can change a fit."""
     python = f"{sys.version_info.major}.{sys.version_info.minor}"
-    return {"auditgen": source_digest()[:16], "python": python, **installed_versions(_LIBRARIES)}
+    return {"auditgen": source_digest()[:16], "python": python, **installed_versions(LIBRARIES)}
 
 
 def key_of(identity: list[Any]) -> str:

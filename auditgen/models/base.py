@@ -56,7 +56,6 @@ class Learner(ABC):
     importance_measure = "drop in validation AUROC when the feature is shuffled"
     # The time of one fit against the other types', so that long fits can start first.
     cost = 1.0
-    libraries: tuple[str, ...] = ()
     gives_probability = True
     takes_weights = True
     raw_columns = False

@@ -11,7 +11,6 @@ from auditgen.models.trees import GAIN, alike_but_for, new_booster, predict, tot
 
 class Boosting(Learner):
     importance_measure = GAIN
-    libraries = ("xgboost",)
 
     def fit(self, training: Training, settings: Settings) -> Fitted:
         design = training.design

@@ -20,8 +20,6 @@ from auditgen.spec.models import Estimator
 
 
 class UnfittedEstimator(Learner):
-    libraries = ("scikit-learn",)
-
     def __init__(self, model: Estimator) -> None:
         super().__init__(model)
         self.template = model.estimator

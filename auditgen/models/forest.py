@@ -20,7 +20,6 @@ _BINS = 64
 class Forest(Learner):
     importance_measure = GAIN
     cost = 1.2
-    libraries = ("xgboost",)
 
     def fit(self, training: Training, settings: Settings) -> Fitted:
         design, forest = training.design, _grow(training, settings)

@@ -14,7 +14,6 @@ from auditgen.models.encoding import Design
 class Logistic(Learner):
     importance_measure = "standard deviation of the feature's contribution to the log odds"
     cost = 0.1
-    libraries = ("scikit-learn",)
 
     def fit(self, training: Training, settings: Settings) -> Fitted:
         return _fit(LogisticRegression(), training, settings)

@@ -50,7 +50,6 @@ class Network(torch.nn.Module):
 class Lstm(Learner):
     cost = 20.0
     dense_input = True
-    libraries = ("torch",)
 
     def fit(self, training: Training, settings: Settings) -> Fitted:
         torch.set_num_threads(1)

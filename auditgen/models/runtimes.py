@@ -13,7 +13,7 @@ from auditgen.data.labels import TRUTH, label_keys
 from auditgen.errors import InputError, import_extra
 from auditgen.text import quoted, shorten
 
-_PICKLES = {".pkl", ".pickle", ".joblib"}
+PICKLES = (".pkl", ".pickle", ".joblib")
 # Arrays and settings that scikit-learn's own models hold, and skops does not list.
 _PLAIN_DATA = [
     "numpy.dtype",
@@ -42,13 +42,13 @@ def open_model(path: Path, trust_pickle: bool) -> Runtime:
     suffix = path.suffix.lower()
     if not path.is_file():
         raise InputError(f"There is no model file {path}. Check the path.")
-    if suffix in _PICKLES and not trust_pickle:
+    if suffix in PICKLES and not trust_pickle:
         raise InputError(
             f"{path.name} is a pickle, which can run any code when it is opened. If you trust its "
             "source, add --trust-pickle to the command. Or save the model with skops or as ONNX."
         )
     openers = {".json": _xgboost, ".ubj": _xgboost, ".onnx": _onnx, ".skops": _skops}
-    openers |= dict.fromkeys(_PICKLES, _pickle)
+    openers |= dict.fromkeys(PICKLES, _pickle)
     if suffix not in openers:
         raise InputError(f"{path.name} is no known model format. Use {quoted(openers, last='or')}.")
     try:

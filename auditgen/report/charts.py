@@ -5,9 +5,11 @@ from itertools import cycle
 
 from auditgen.catalog import METRICS, flips, in_direction, range_in_direction
 from auditgen.report import formatting
-from auditgen.report.drawing import INK, Dot, Panel, Plot, Row, Series, Span, dot_plot, plot_grid
+from auditgen.report.dot_plot import Dot, Panel, Row, dot_plot
+from auditgen.report.drawing import INK, Span
 from auditgen.report.embedding import Embedded, embed
 from auditgen.report.lookup import PALETTE, Group, Lookup
+from auditgen.report.plot_grid import Plot, Series, plot_grid
 from auditgen.results import Estimate
 from auditgen.text import INTERNAL, NO_MITIGATION, shorten
 

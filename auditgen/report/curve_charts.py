@@ -4,9 +4,9 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from auditgen.report.charts import Chart, Charts
-from auditgen.report.drawing import Plot, Series, plot_grid
 from auditgen.report.formatting import number
 from auditgen.report.lookup import Lookup
+from auditgen.report.plot_grid import Plot, Series, plot_grid
 from auditgen.results import ArmResult, Curve, Estimate
 from auditgen.text import listing, shorten
 

@@ -34,7 +34,7 @@ def fit_logistic(
     """`columns` has one row for each predictor, the constant included."""
     coefficients = np.zeros(len(columns)) if start is None else start
     step = np.zeros(len(columns))
-    last_gradient = np.inf
+    last_gradient = float("inf")
     residuals, settled = np.empty(len(outcome)), 1e-11 * weight.sum()
     for _ in range(_MAX_STEPS):
         gradient, hessian = np.zeros(len(columns)), np.zeros((len(columns), len(columns)))
@@ -54,7 +54,7 @@ def fit_logistic(
         inverse = np.linalg.pinv(hessian, rcond=1e-15, hermitian=True)
         step = inverse @ gradient
         coefficients = coefficients + step
-        last_gradient = gradient @ step
+        last_gradient = float(gradient @ step)
         if np.abs(step).max() < 1e-5 or last_gradient < settled:
             break
     return LogisticFit(coefficients, np.abs(step) < 1e-2, inverse, residuals)

@@ -17,7 +17,7 @@ from sklearn.ensemble import RandomForestClassifier
 from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score, roc_curve
-from sklearn.model_selection import RandomizedSearchCV, train_test_split
+from sklearn.model_selection import RandomizedSearchCV
 from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import StandardScaler
 from xgboost import XGBClassifier
@@ -40,13 +40,12 @@ class Split:
     test: np.ndarray
 
 
-def draw_split(labels: np.ndarray, seed: int) -> Split:
-    rows = np.arange(len(labels))
-    rest, test = train_test_split(rows, test_size=0.2, stratify=labels, random_state=seed)
-    train, validation = train_test_split(
-        rest, test_size=0.25, stratify=labels[rest], random_state=seed
-    )
-    return Split(seed, train, validation, test)
+def read_splits(path: Path) -> list[Split]:
+    """One line a split, in which each row is marked 0 for training, 1 validation or 2 test."""
+    return [
+        Split(seed, *(np.flatnonzero(marks == part) for part in range(3)))
+        for seed, marks in enumerate(np.load(path))
+    ]
 
 
 def new_learner(model: str) -> Any:
@@ -147,14 +146,14 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     parser.add_argument("out", type=Path, help="a CSV file for each arm's means over the splits")
-    parser.add_argument("--splits", type=int, default=10)
+    parser.add_argument("splits", type=Path, help="a .npy file of the splits that auditgen used")
     parser.add_argument("--tune", action="store_true")
     arguments = parser.parse_args()
 
     cohort = pd.read_csv(arguments.data)
     for attribute, privileged in PRIVILEGED.items():
         cohort[attribute] = cohort[attribute].eq(privileged).astype(int)
-    splits = [draw_split(cohort[OUTCOME].to_numpy(), seed) for seed in range(arguments.splits)]
+    splits = read_splits(arguments.splits)
     arms = [("none", ""), *((name, target) for name in MITIGATIONS for target in PRIVILEGED)]
     fits = []
     # The slowest model comes first, so that no core idles at the end.

@@ -109,7 +109,9 @@ def test_damaged_binary_files(load, tmp_path, name, write):
     write(pd.DataFrame(ROWS, columns=HEADER), tmp_path / name)
     content = (tmp_path / name).read_bytes()
 
-    @settings(seeded, max_examples=seeded.max_examples // 3)
+    own_process = name.endswith((".dta", ".sav", ".xpt"))
+
+    @settings(seeded, max_examples=10 if own_process else seeded.max_examples // 3)
     @given(st.integers(0, len(content) - 1), st.none() | st.binary(min_size=1, max_size=1))
     def damage(at, byte):
         rest = byte + content[at + 1 :] if byte else b""

@@ -1,0 +1,28 @@
+"""What a release stored must open in every later one."""
+
+import json
+
+import pytest
+
+from auditgen import InputError, load_results, load_spec, write_report
+from tests.helpers import ROOT
+
+STORED = ROOT / "tests" / "stored"
+
+
+def test_format_1_opens_whole_and_renders(tmp_path):
+    results = load_results(STORED / "format-1.json")
+    assert json.loads(results.to_json()) == json.loads((STORED / "format-1.json").read_bytes())
+    write_report(results, tmp_path, "html,csv,card")
+    assert results.summary.conclusion in (tmp_path / "report.html").read_text("utf-8")
+    assert load_spec(STORED / "format-1.yaml").title == "A stored audit"
+
+
+@pytest.mark.parametrize(
+    ("content", "words"),
+    [("{", "not JSON"), ("[]", "as auditgen wrote it"), ('{"format_version": 99}', "Upgrade")],
+)
+def test_other_files_are_refused(tmp_path, content, words):
+    (tmp_path / "results.json").write_text(content, encoding="utf-8")
+    with pytest.raises(InputError, match=words):
+        load_results(tmp_path / "results.json")
