@@ -145,7 +145,7 @@ def _elsewhere(worst: Candidate, topic: list[Candidate], narrator: Narrator) -> 
         "cohort": len({c.row.cohort for c in peers}),
     }
     across = " in ".join(plural(count, noun) for noun, count in counts.items() if count > 1)
-    text = f" It is the worst of {len(peers)} results ({across})"
+    text = f" It is the worst of {across}"
     if worst.verdict == "outside":
         count, what = sum(c.verdict == "outside" for c in peers), "outside the limit"
     elif (worse := narrator.is_worse_off(worst.row)) is not None and is_significant(worst.row):
@@ -155,7 +155,8 @@ def _elsewhere(worst: Candidate, topic: list[Candidate], narrator: Narrator) -> 
         return f"{text}."
     if count == 1:
         return f"{text}, and the only one {what}."
-    return f"{text}; {'all' if count == len(peers) else count} are {what}."
+    share = "each is" if count == len(peers) else f"{count} of those {len(peers)} results are"
+    return f"{text}; {share} {what}."
 
 
 def uniform_findings(
@@ -215,6 +216,9 @@ def conclusion(
     clear = [c for c in clear if narrator.is_worse_off(c.row) is not None]
     clear = [c for c in clear if c.row.attribute in single] or clear
     breaches = [c for c in clear if c.verdict == "outside"]
+    # Short of a breach, a topic counts only in the direction that its finding tells.
+    told = {_topic(c, narrator): narrator.is_worse_off(c.row) for c in reversed(clear)}
+    clear = [c for c in clear if narrator.is_worse_off(c.row) == told[_topic(c, narrator)]]
     models: dict[str, dict[str, None]] = defaultdict(dict)
     for row in (candidate.row for candidate in breaches or clear):
         name = row.group if narrator.is_worse_off(row) else row.reference
@@ -246,4 +250,7 @@ def _standing(statuses: list[Verdict]) -> str:
     parts = [f"{n} {'is' if n == 1 else 'are'} {words}" for words, n in counts.items() if n]
     if len(statuses) == 1:
         return f"The declared limit is {_STATUS_WORDS[statuses[0]]}."
+    if len(parts) == 1:
+        every = "Both" if len(statuses) == 2 else f"All {len(statuses)}"
+        return f"{every} declared limits are {_STATUS_WORDS[statuses[0]]}."
     return f"Of the {len(statuses)} declared limits, {listing(parts)}."

@@ -142,7 +142,7 @@ class Narrator:
             text += f" Tentative: it rests on only {row.n} {reading.unit}."
         if row.cohort != INTERNAL:
             text = text[0].lower() + text[1:] if reading else text
-            text = f"In the outside cohort “{shorten(row.cohort, _LABEL_WIDTH)}”, {text}"
+            text = f"In the cohort “{shorten(row.cohort, _LABEL_WIDTH)}”, {text}"
         return Finding(headline=self._headline(row, verdict), text=text, verdict=verdict)
 
     def perfect_ratio(self, row: Estimate) -> float | None:

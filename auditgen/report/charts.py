@@ -142,15 +142,13 @@ class Charts:
         entries: list[Entry] = []
         for row in rows:
             group = next((g for g in view.groups(row.attribute) if g.name == row.group), None)
-            label = (
-                f"{shorten(row.group, 44)} vs {shorten(row.reference, 24)}"
-                if row.reference
-                else row.group or "Everyone"
-            )
+            own = [view.beside(row, metric) for metric in summary.chart_metrics]
+            reference = next((gap.reference for gap in own if gap and gap.reference), "")
+            label = shorten(row.group, 44) or "Everyone"
+            label += f" vs {shorten(reference, 24)}" if reference else ""
             parts = [view.label(row.arm)] if len({r.arm[1:] for r in rows}) > 1 else []
             parts += [row.outcome] if len(view.outcomes) > 1 else []
             parts += [row.cohort] if row.cohort != INTERNAL else []
-            own = [view.beside(row, metric) for metric in summary.chart_metrics]
             entries.append((f"{label} · {', '.join(parts)}" if parts else label, group, own, False))
         caption = (
             "The most serious gaps. A dot is the estimate, and its line the 95% interval: the "
