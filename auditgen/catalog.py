@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
+FOUR_FIFTHS = 0.8
 Kind = Literal["level", "gap", "change", "association"]
 Basis = Literal["rows", "flags", "outcome", "ranking", "probability"]
 

@@ -5,7 +5,7 @@ from itertools import count
 
 from auditgen.analysis import findings
 from auditgen.analysis.arms import describe_arm, describe_proxy, featured_arms
-from auditgen.analysis.cautions import data_cautions, model_cautions
+from auditgen.analysis.cautions import data_cautions, four_fifths_caution, model_cautions
 from auditgen.analysis.cells import Layout, make_layout
 from auditgen.analysis.characteristics import characteristics
 from auditgen.analysis.evaluation import CohortEvaluation, Evaluated
@@ -172,12 +172,17 @@ def _judge(
     )
     first = findings.uniform_findings(evaluated.uniform, primary, narrator)
     chart_metrics, chart_rows = findings.chart(ranked, spec.policy, layout, spec.flag_is_benefit)
+    # A limit can also lack figures altogether, and then no model is said to meet it.
+    all_checked = sum(sum(limit.counts.values()) for limit in limits) == sum(map(len, checks))
+    selecting = spec.hiring or not spec.outcomes
+    low_impact = four_fifths_caution(estimates, primary, layout) if selecting else []
     return limits, Summary(
-        conclusion=findings.conclusion(limits, ranked, layout, narrator),
+        conclusion=findings.conclusion(limits, ranked, layout, narrator)
+        + (findings.passing_models(checks, primary, narrator) if all_checked else ""),
         findings=first
         + findings.choose(ranked, layout, narrator, findings.MAX_FINDINGS - len(first)),
-        cautions=[*model_cautions(estimates, primary, narrator), *data_cautions(plan)],
-        mitigations=Remedies(narrator, arms, cohorts[1:]).tell(ranked),
+        cautions=[*model_cautions(estimates, primary, narrator), *data_cautions(plan), *low_impact],
+        mitigations=Remedies(narrator, arms, cohorts[1:], spec.policy).tell(ranked),
         not_assessed=list(not_assessed(plan, layout, estimates, primary, limits)),
         chart_metrics=chart_metrics,
         chart_rows=chart_rows,

@@ -4,14 +4,16 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from auditgen.analysis.cells import Layout
 from auditgen.analysis.sentences import Narrator
+from auditgen.catalog import FOUR_FIFTHS
 from auditgen.data.columns import unfamiliar
 from auditgen.data.dataset import Column, Dataset
 from auditgen.data.labels import Labels
 from auditgen.engine.plan import Plan
 from auditgen.results import ArmKey, Estimate
 from auditgen.stats.thresholds import area_under_roc
-from auditgen.text import INTERNAL, listing, two_figures
+from auditgen.text import INTERNAL, listing, shorten, two_figures
 
 LEAKAGE_AUROC = 0.95
 NEARLY_EVERYONE, NEARLY_NO_ONE = 0.85, 0.02
@@ -159,3 +161,19 @@ def model_cautions(
             "flagged, gaps shrink by themselves, so a small gap is no reassurance."
         )
     return cautions
+
+
+def four_fifths_caution(
+    estimates: list[Estimate], primary: set[ArmKey], layout: Layout
+) -> list[str]:
+    """The hiring tables mark these ratios, so page 1 must not be silent on them."""
+    named = {(cell.attribute, cell.group) for cell in layout.cells if cell.named}
+    low = sorted(
+        (row.value, shorten(row.group, 60))
+        for row in estimates
+        if row.metric == "impact_ratio" and row.value is not None and row.value < FOUR_FIFTHS
+        if row.arm in primary and (row.attribute, row.group) in named
+    )
+    names = listing(dict.fromkeys(f"{group} ({value:.3f})" for value, group in low), most=3)
+    text = f"The favorable rate is under four-fifths of the highest group’s for {names}."
+    return [f"{text} That is a rule of thumb, not a verdict."] if low else []

@@ -19,7 +19,7 @@ _DIFFERENCE_UNIT, _RATIO_UNIT = 0.1, math.log(1.25)
 
 _STATUS_WORDS: dict[Verdict, str] = {
     "outside": "exceeded",
-    "inconclusive": "not settled by this data",
+    "inconclusive": "unsettled by this data",
     "not_assessed": "not fully assessed",
     "within": "met",
 }
@@ -234,13 +234,29 @@ def conclusion(
         more = f"; {len(names) - 4} more" if len(names) > 4 else ""
         text += f" {lead}: {'; '.join(names[:4])}{more}."
         if any(narrator.perfect_model_fails(c.row, c.limit) for c in breaches):
-            text += " Part of this reflects how often the outcome is recorded in each group."
+            text += (
+                " The groups’ outcome rates differ, so even a model without errors would break a "
+                "limit."
+            )
         return text
     if limits:
         return text
     if not ranked:
         return f"{text} No gap could be assessed."
     return f"{text} No gap is statistically clear, which does not show that there is none."
+
+
+def passing_models(checks: list[list[Check]], primary: set[ArmKey], narrator: Narrator) -> str:
+    """With several models, one that breaks no limit may still not be shown to meet them."""
+    models = {narrator.labels[arm] for arm in primary}
+    if len(models) < 2 or all(check.verdict == "within" for own in checks for check in own):
+        return ""
+    for own in checks:
+        met = {check.row.arm for check in own} - {c.row.arm for c in own if c.verdict != "within"}
+        models -= {narrator.labels[arm] for arm in primary - met}
+    if not models:
+        return " No model is shown to meet every limit."
+    return f" Shown to meet every limit: {listing(sorted(models), most=3)}."
 
 
 def _standing(statuses: list[Verdict]) -> str:

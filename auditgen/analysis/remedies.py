@@ -4,17 +4,14 @@ import math
 from dataclasses import dataclass
 
 from auditgen.analysis.findings import Candidate
+from auditgen.analysis.policy import judge
 from auditgen.analysis.sentences import Narrator, more_or_fewer, ratio
 from auditgen.catalog import in_direction
 from auditgen.results import ArmKey, ArmResult, Estimate
+from auditgen.spec.settings import Limit
 from auditgen.text import INTERNAL, NO_MITIGATION, listing, shorten
 
 _MAX_TOLD = 2
-_STANDING = {
-    "within": ", which is within the limit",
-    "outside": ", which is still outside the limit",
-    "inconclusive": ", not surely within the limit",
-}
 
 
 @dataclass(frozen=True)
@@ -44,6 +41,7 @@ class Remedies:
     narrator: Narrator
     arms: list[ArmResult]
     external: list[str]
+    limits: list[Limit]
 
     def tell(self, ranked: list[Candidate]) -> list[str]:
         """One paragraph for the most serious gap of each of the first attributes."""
@@ -109,8 +107,16 @@ class Remedies:
         text += f" did best of {len(attempts)} tried. It" if len(attempts) > 1 else ""
         text += f" moved {what} from {self._size(best.before)} to {self._size(best.after)}"
         text += ", past parity" if best.change.effect == "overshot" else ""
-        text += _STANDING.get(best.after.verdict or "", "")
+        text += self._standing(best.after)
         return " ".join([f"{text}.", *self._held(best), *self._costs(best.change, group)])
+
+    def _standing(self, gap: Estimate) -> str:
+        if gap.verdict == "inconclusive":
+            point = gap.model_copy(update={"low": gap.value, "high": gap.value})
+            own = [limit for limit in self.limits if limit.metric == gap.metric]
+            side = "outside" if any(judge(point, limit) == "outside" for limit in own) else "within"
+            return f", which seems {side} the limit, though not surely"
+        return f", which is {gap.verdict} the limit" if gap.verdict in ("within", "outside") else ""
 
     def _costs(self, change: Estimate, group: str) -> list[str]:
         def pair(metric: str, *cell: str) -> list[float]:
@@ -139,7 +145,7 @@ class Remedies:
             elif own.change.effect == "unclear":
                 words = "the change was not clear"
             else:
-                words = f"this {'held' if own.helped else 'did not hold'}"
+                words = f"the improvement {'held' if own.helped else 'did not hold'}"
                 words += f": from {self._size(own.before)} to {self._size(own.after)}"
             sentences.append(f"In “{shorten(cohort, 40)}” {words}.")
         return sentences

@@ -12,7 +12,7 @@ from jinja2 import FunctionLoader, StrictUndefined, TemplateError, TemplateSynta
 from jinja2.runtime import Macro
 from jinja2.sandbox import ImmutableSandboxedEnvironment
 
-from auditgen.catalog import METRICS
+from auditgen.catalog import FOUR_FIFTHS, METRICS
 from auditgen.errors import InputError
 from auditgen.report import formatting
 from auditgen.results import Presentation
@@ -80,6 +80,7 @@ def environment(presentation: Presentation, *, markdown: bool = False) -> _Sandb
     sandbox.filters |= {helper.__name__: helper for helper in helpers} | {"rows": formatting.count}
     sandbox.globals |= {
         "METRICS": METRICS,
+        "FOUR_FIFTHS": FOUR_FIFTHS,
         "VERDICTS": formatting.VERDICT_WORDS,
         "INTERNAL": INTERNAL,
         "NONE": NO_MITIGATION,

@@ -75,7 +75,7 @@ def test_a_limit_that_a_perfect_model_would_break_is_put_in_context():
     summary = audit(perfect, policy=[{"metric": "di", "min": 0.8}]).summary
     assert "more common in the Male group" in summary.findings[0].text
     assert "would give 0.50, also outside the limit" in summary.findings[0].text
-    assert "reflects how often the outcome is recorded" in summary.conclusion
+    assert "without errors would break a limit" in summary.conclusion
 
 
 def test_fewer_false_alerts_of_a_benefit_are_called_neither_better_nor_worse():
@@ -121,7 +121,24 @@ def test_what_helped_names_the_mitigation_its_cost_and_the_external_result():
     # The groups are nearly equal in size, so only reweighing has anything to change.
     [text] = summary.mitigations
     assert "LR with reweighing for sex did best of 2" in text
-    assert all(words in text for words in ("balanced accuracy went", "In “Later” this held"))
+    assert all(
+        words in text for words in ("balanced accuracy went", "In “Later” the improvement held")
+    )
+
+
+def test_with_several_models_page_1_says_which_are_shown_to_meet_the_limits():
+    data = counted(**FEWER).assign(even=np.arange(4000) % 2)
+    models = [VENDOR, VENDOR | {"name": "Even", "column": "even"}]
+    text = audit(data, models=models, policy=EOD).summary.conclusion
+    assert text.endswith("Shown to meet every limit: Even.")
+    tight = [{"metric": "eod", "min": -0.01}]
+    text = audit(data, models=models, policy=tight).summary.conclusion
+    assert text.endswith("No model is shown to meet every limit.")
+
+
+def test_a_ratio_under_four_fifths_is_on_page_1_even_where_it_is_not_significant():
+    data = counted(Male=(20, 40, 0, 0), Female=(15, 40, 0, 0))
+    assert "four-fifths of the highest group’s for Female (0.750)" in cautions(data, outcomes=[])
 
 
 def cautions(data, **changes):
