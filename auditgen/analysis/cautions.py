@@ -167,12 +167,11 @@ def four_fifths_caution(
     estimates: list[Estimate], primary: set[ArmKey], layout: Layout
 ) -> list[str]:
     """The hiring tables mark these ratios, so page 1 must not be silent on them."""
-    named = {(cell.attribute, cell.group) for cell in layout.cells if cell.named}
     low = sorted(
         (row.value, shorten(row.group, 60))
         for row in estimates
         if row.metric == "impact_ratio" and row.value is not None and row.value < FOUR_FIFTHS
-        if row.arm in primary and (row.attribute, row.group) in named
+        if row.arm in primary and (row.attribute, row.group) in layout.named
     )
     names = listing(dict.fromkeys(f"{group} ({value:.3f})" for value, group in low), most=3)
     text = f"The favorable rate is under four-fifths of the highest group’s for {names}."

@@ -75,6 +75,11 @@ class Layout:
         return [cell for partition in self.partitions for cell in partition.cells]
 
     @cached_property
+    def named(self) -> set[tuple[str, str]]:
+        """The attribute and group of each cell that can get a verdict."""
+        return {(cell.attribute, cell.group) for cell in self.cells if cell.named}
+
+    @cached_property
     def without_intersections(self) -> "Layout":
         partitions = [partition for partition in self.partitions if not partition.is_intersection]
         return Layout(self.dataset, partitions, self.relations[: len(partitions) - 1], [])

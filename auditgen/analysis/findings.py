@@ -85,7 +85,6 @@ def rank_gaps(
     watched = (
         ("eod", "di") if narrator.flag_is_benefit else ("eod", "di", "selection_ratio", "fpr_ratio")
     )
-    named = {(cell.attribute, cell.group) for cell in layout.cells if cell.named}
     candidates = [
         Candidate(c.row, c.limit, c.verdict) for c in checks if c.verdict != "not_assessed"
     ]
@@ -93,7 +92,7 @@ def rank_gaps(
         Candidate(row)
         for row in estimates
         if row.metric in watched and row.verdict is None and row.low is not None and not row.note
-        if row.arm in primary and (row.attribute, row.group) in named
+        if row.arm in primary and (row.attribute, row.group) in layout.named
     ]
     candidates = [c for c in candidates if c.row.group != c.row.reference or not c.row.group]
     return sorted(candidates, key=lambda candidate: candidate.rank)

@@ -53,7 +53,6 @@ def not_assessed(
 
 
 def _empty_gaps(layout: Layout, estimates: list[Estimate], primary: set[ArmKey]) -> Iterator[str]:
-    named = {(cell.attribute, cell.group) for cell in layout.cells if cell.named}
     single = {partition.name for partition in layout.without_intersections.partitions}
     groups: dict[bool, dict[str, None]] = defaultdict(dict)
     crossed = set()
@@ -63,7 +62,7 @@ def _empty_gaps(layout: Layout, estimates: list[Estimate], primary: set[ArmKey])
             wanted
             and row.low is None
             and row.arm in primary
-            and (row.attribute, row.group) in named
+            and (row.attribute, row.group) in layout.named
         ):
             continue
         if row.attribute not in single:
